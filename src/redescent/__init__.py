@@ -1,0 +1,1 @@
+"""Does double descent occur in neural regression?"""

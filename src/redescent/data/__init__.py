@@ -1,0 +1,1 @@
+"""Populations, and the samples that runs draw from them."""

@@ -1,0 +1,45 @@
+"""What a run sees of its data, and the interface of whatever supplies it."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+COMMON_ROWS = 500
+TEST_PARTS = 24
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Encoded but unscaled inputs, with targets in the user's unit."""
+
+    x: np.ndarray
+    y: np.ndarray
+    f: np.ndarray | None = None
+    """The targets without noise, where they are known."""
+
+    def __getitem__(self, rows: slice | np.ndarray) -> "Rows":
+        return Rows(self.x[rows], self.y[rows], None if self.f is None else self.f[rows])
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One draw. A smaller sample's training rows are a prefix of a larger one's."""
+
+    train: Rows
+    test: Rows
+    common: Rows
+    """At most COMMON_ROWS rows that are the same in every draw, and in no training set."""
+    test_part: np.ndarray | None = None
+    """For a table, which of its TEST_PARTS fixed parts each test row belongs to."""
+
+
+class Population(Protocol):
+    @property
+    def noise_sd(self) -> float | None:
+        """The standard deviation of the targets' noise, where it is known."""
+
+    @property
+    def target_variance(self) -> float: ...
+
+    def sample(self, draw: int, n: int, test_size: int) -> Sample: ...

@@ -1,0 +1,1 @@
+"""Networks trained by one compiled SIMD kernel."""

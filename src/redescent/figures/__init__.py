@@ -1,0 +1,1 @@
+"""Functions from saved statistics to figures. They compute no statistics."""

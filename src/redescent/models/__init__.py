@@ -1,0 +1,1 @@
+"""What is fitted: networks described as data, and models that need no training loop."""

@@ -1,0 +1,1 @@
+"""From a block of runs to a history."""
