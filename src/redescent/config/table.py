@@ -1,0 +1,62 @@
+"""The settings of a user's table."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, StrictInt, StrictStr, field_validator
+
+from redescent.config.base import Count, NonNegative, Settings, Whole
+
+Column = StrictInt | StrictStr
+
+
+class Table(Settings):
+    """A table of one's own. A column is given by name, or by position (1 is first, -1 last)."""
+
+    kind: Literal["table"]
+    file: str
+    """A delimited text, Excel or Parquet file; or `sklearn:diabetes`."""
+    target: Column
+    """The column to predict. Rows without it are left out."""
+    features: Annotated[tuple[Column, ...], Field(min_length=1)] | None = None
+    """The inputs. By default, every other column that is not ID-like, a date, constant or
+    mostly missing."""
+    categories: tuple[Column, ...] = ()
+    """Columns to encode one-hot, exactly as written, even if they hold numbers or many values."""
+    drop: tuple[Column, ...] = ()
+    """Columns to leave out."""
+    group: Column | None = None
+    """Rows that share this column's value stay on one side of every split. It is not an input."""
+    test_file: str | None = None
+    """A second table with the same columns, from which all test rows come."""
+    label_noise: NonNegative = 0.0
+    """The SD of Gaussian noise added to training and test targets, in the target's unit."""
+    noise_sd: NonNegative | None = None
+    """The SD of the noise already in the targets, where it is known."""
+    standardise: Literal["none", "inputs", "both"] = "both"
+    """Whether inputs, or inputs and target, are scaled by the training rows' mean and SD."""
+    separator: str | None = None
+    """One character, `tab` or `whitespace`. By default, whichever splits the first lines evenly."""
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark; the other may then separate thousands. By default a point, or a comma
+    where the file leaves no doubt."""
+    encoding: str = "utf-8"
+    """A text file's encoding, such as `cp1252` or `utf-16`."""
+    header: Whole | None = None
+    """The line that holds the column names, or 0 if there is none. By default it is looked for."""
+    skip: tuple[Count, ...] = ()
+    """Lines of `file` to leave out, such as a row of units or totals. The first line is 1."""
+    missing: tuple[StrictStr | float, ...] = ()
+    """Further spellings of a missing value, such as -999."""
+    sheet: StrictInt | StrictStr | None = None
+    """A workbook's sheet, by name or position. Needed if several hold data."""
+
+    @field_validator("separator")
+    @classmethod
+    def _one_character(cls, value: str | None) -> str | None:
+        if value in ("tab", r"\t"):
+            return "\t"
+        if value is None or value == "whitespace":
+            return value
+        if len(value) != 1 or value in '"\r\n':
+            raise ValueError("should be one character, `tab` or `whitespace`")
+        return value

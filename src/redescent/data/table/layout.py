@@ -1,0 +1,103 @@
+"""Rows of text into named columns: where the header is, and whether every row fits it."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from statistics import median, mode
+
+import pandas as pd
+import pyarrow as pa
+
+from redescent.config.table import Table
+from redescent.data.table.names import fold, name_columns
+from redescent.errors import InputError
+
+Row = tuple[int, list[str]]
+"""A line's number and its cells."""
+
+HEAD = 200
+"""How many rows the layout is judged from."""
+_CHUNK_CELLS = 100_000
+_NUMBER = re.compile(r"\s*[-+−]?[.,]?\d[\d.,]*([eE][-+]?\d+)?\s*")
+
+
+def count_numbers(cells: list[str]) -> int:
+    return sum(_NUMBER.fullmatch(cell) is not None for cell in cells)
+
+
+def tabulate(rows: Iterable[Row], table: Table, source: str) -> tuple[pd.DataFrame, int]:
+    """The cells as text, indexed by line, and the header's line (0 if there is none)."""
+    skip = set(table.skip)
+    rows = (row for row in rows if row[0] not in skip and any(map(str.strip, row[1])))
+    head = list(islice(rows, HEAD + (table.header or 0)))
+    if not head:
+        raise InputError(f"{source} is empty.")
+    line = _find_header(head, table) if table.header is None else table.header
+    if line and line not in dict(head):
+        raise InputError(f"`header`: line {line} of {source} is empty, skipped or past the end.")
+    body = [row for row in head if row[0] > line]
+    while not line and len(body) > 1 and _filled(body[0][1]) == 1 > count_numbers(body[0][1]):
+        del body[0]  # a title
+    if not body:
+        raise InputError(f"{source} has no rows below its header on line {line}.")
+
+    width = mode(len(cells) for _, cells in body)
+    frame = _columns(chain(body, rows), width, source)
+    header = dict(head).get(line, [""] * width)
+    # Either the header or the rows may end in a separator that the other lacks.
+    beyond = (frame[i].str.strip().any() for i in range(len(header), width))
+    if _filled(header[width:]) or any(beyond):
+        raise InputError(
+            f"{source}, line {line}: the header has {len(header)} names but the rows have {width} "
+            "fields. Check `separator:` and `header:`, and quote values that hold the separator, "
+            "such as decimal commas."
+        )
+    frame.columns = name_columns((header + [""] * width)[:width], source)
+    while frame.shape[1] > _used_width(header) and not frame.iloc[:, -1].str.strip().any():
+        frame = frame.iloc[:, :-1]  # so that position -1 is the last real column
+    return frame, line
+
+
+def _filled(cells: list[str]) -> int:
+    return sum(bool(cell.strip()) for cell in cells)
+
+
+def _used_width(cells: list[str]) -> int:
+    return max((i for i, cell in enumerate(cells, 1) if cell.strip()), default=0)
+
+
+def _find_header(head: list[Row], table: Table) -> int:
+    """The fullest row that names the target; else the first full one, unless it holds numbers.
+
+    A header taken for data does not pass unseen: it is text in the target's column.
+    """
+    if not count_numbers([str(table.target)]):
+        naming = [row for row in head if fold(table.target) in map(fold, row[1])]
+        if naming:
+            return max(naming, key=lambda row: _filled(row[1]))[0]
+    usual = median(_filled(cells) for _, cells in head)
+    line, cells = next(row for row in head if _filled(row[1]) > usual / 2)
+    names = [cell.strip() for cell in cells if cell.strip()]
+    numbered_by_pandas = len(names) > 2 and names == [str(i) for i in range(len(names))]
+    return line if numbered_by_pandas or not count_numbers(cells) else 0
+
+
+def _columns(rows: Iterator[Row], width: int, source: str) -> pd.DataFrame:
+    """Converted in chunks: Arrow holds a cell in a quarter of the memory of a Python string."""
+    lines: list[int] = []
+    chunks = []
+    while chunk := list(islice(rows, 1 + _CHUNK_CELLS // width)):
+        for line, cells in chunk:
+            if len(cells) != width:
+                raise InputError(
+                    f"{source}, line {line}: {len(cells)} fields where other rows have {width}, "
+                    f"starting {cells[0][:40]!r}. Correct the line (a value that holds the "
+                    f"separator needs quotes), add {line} to `skip:`, or set `separator:`."
+                )
+        numbers, cells_by_row = zip(*chunk, strict=True)
+        lines += numbers
+        columns = [pa.array(c, pa.large_string()) for c in zip(*cells_by_row, strict=True)]
+        chunks.append(columns)
+    by_column = enumerate(zip(*chunks, strict=True))
+    arrays = {i: pd.array(pa.chunked_array(parts), dtype="str") for i, parts in by_column}
+    return pd.DataFrame(arrays, index=lines)
