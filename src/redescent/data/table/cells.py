@@ -15,7 +15,9 @@ from redescent.errors import InputError
 MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "?", ".", "-", "–", "—")
 
 _NUMERAL = r"[-+−]?[.,]?[0-9][0-9.,'’ ]*(?:[eE][-+]?[0-9]+)?"
-_QUANTITY = rf"[-(<>~≈]?(?:[$€£¥₹]|[A-Z]{{3}} )? ?{_NUMERAL} ?(?:[%$€£¥₹)-]|[A-Za-zµμ°/]{{1,4}})?"
+_CURRENCY = "[$€£¥₹]|USD|EUR|GBP|CHF"
+_UNIT = "[A-Za-zµμ°/]{1,4}[23]?"
+_AMOUNT = rf"[-(<>~≈]?(?:{_CURRENCY})? ?{_NUMERAL}(?:[%)-]|{_CURRENCY}| {_UNIT})?"
 _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = (
     r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:\d\d|\d{4})"
@@ -37,7 +39,10 @@ def is_typed(column: pd.Series) -> bool:
 
 
 def as_text(column: pd.Series) -> pd.Series:
-    text = column.astype("str")
+    try:
+        text = column.astype("str")
+    except UnicodeDecodeError as error:
+        raise InputError(f"Column {column.name!r} holds raw bytes. Name it in `drop:`.") from error
     return text.str.removesuffix(".0") if is_typed(column) else text
 
 
@@ -56,38 +61,56 @@ def _missing_numbers(table: Table) -> list[float]:
     return pd.to_numeric(pd.Series(table.missing), errors="coerce").dropna().tolist()
 
 
-def _mostly(column: pd.Series, pattern: str) -> bool:
+def _sample(column: pd.Series) -> pd.Series:
     present = column.dropna()
-    return bool(present.iloc[:: 1 + len(present) // 5000].str.fullmatch(pattern).mean() > 0.5)
+    return present.iloc[:: 1 + len(present) // 5000]
+
+
+def _mostly(text: pd.Series, pattern: str) -> bool:
+    return bool(text.str.fullmatch(pattern).mean() > 0.5)
 
 
 def holds_dates(column: pd.Series) -> bool:
-    return not is_typed(column) and _mostly(column, _DATE)
+    return not is_typed(column) and _mostly(_sample(column), _DATE)
 
 
 def holds_numbers(column: pd.Series) -> bool:
     """Amounts such as "$12" count, so that they are refused and not taken for labels."""
-    if is_typed(column) or _mostly(column, _NUMERAL):
+    if is_typed(column):
         return True
-    return _mostly(column, _QUANTITY) and column.nunique() > 12  # "1st", "2nd" are labels
+    text = _sample(column)
+    distinct = text.drop_duplicates()  # numbers among many a "not measured" show only here
+    if _mostly(text, _AMOUNT) or _mostly(distinct, _AMOUNT):
+        return True
+    return len(distinct) > 12 and _mostly(text, _NUMERAL + _UNIT)  # "12kg", but not "1st", "2nd"
 
 
-def decimal_mark(columns: list[pd.Series], table: Table) -> str:
-    """One mark for the whole table. "1,234" alone does not settle it."""
+def decimal_mark(columns: list[pd.Series], table: Table, semicolons: bool) -> str:
+    """One mark for the whole table. "1,234" does not settle it, nor "1.234" among semicolons."""
     if table.decimal:
         return table.decimal
-    texts = [column for column in columns if not is_typed(column)]
-    commas = [c[c.str.contains(",", regex=False)] for c in texts]
-    commas = [c for c in (c[c.str.fullmatch(_NUMERAL)] for c in commas) if len(c)]
-    if not commas:
+    commas = _marked(columns, ",")
+    if not commas and not semicolons:
         return "."
-    sure = any(not c.str.fullmatch(r"[-+−]?[1-9]\d{0,2}(?:,\d{3})+").all() for c in commas)
-    if sure and not any(c.str.contains(".", regex=False).any() for c in texts):
+    points = _marked(columns, ".")
+    if not commas and not (points and _could_be_thousands(points)):
+        return "."
+    if not points and not _could_be_thousands(commas):
         return ","
     raise InputError(
-        f"{locate(commas[0], np.array([True]))[0]} has a comma, and the table does not show "
-        'whether commas mark decimals or thousands. Set `decimal: ","` or `decimal: "."`.'
+        f"{locate((commas or points)[0], np.array([True]))[0]} could hold a decimal mark or a "
+        'thousands separator. Set `decimal: ","` or `decimal: "."`.'
     )
+
+
+def _marked(columns: list[pd.Series], mark: str) -> list[pd.Series]:
+    """Column by column, the numerals that hold this mark."""
+    found = (c[c.str.contains(mark, regex=False)] for c in columns if not is_typed(c))
+    return [c for c in (c[c.str.fullmatch(_NUMERAL)] for c in found) if len(c)]
+
+
+def _could_be_thousands(columns: list[pd.Series]) -> bool:
+    return all(c.str.fullmatch(r"[-+−]?[1-9]\d{0,2}(?:[.,]\d{3})+").all() for c in columns)
 
 
 def numbers(column: pd.Series, decimal: str, table: Table, *, is_input: bool) -> np.ndarray:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from statistics import median, mode
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -17,7 +18,7 @@ Row = tuple[int, list[str]]
 
 HEAD = 200
 """How many rows the layout is judged from."""
-_CHUNK_CELLS = 100_000
+_CHUNK_CELLS = 500_000
 _NUMBER = re.compile(r"\s*[-+−]?[.,]?\d[\d.,]*([eE][-+]?\d+)?\s*")
 
 
@@ -36,8 +37,8 @@ def tabulate(rows: Iterable[Row], table: Table, source: str) -> tuple[pd.DataFra
     if line and line not in dict(head):
         raise InputError(f"`header`: line {line} of {source} is empty, skipped or past the end.")
     body = [row for row in head if row[0] > line]
-    while not line and len(body) > 1 and _filled(body[0][1]) == 1 > count_numbers(body[0][1]):
-        del body[0]  # a title
+    while not line and len(body) > 1 and _is_title(body[0][1]):
+        del body[0]
     if not body:
         raise InputError(f"{source} has no rows below its header on line {line}.")
 
@@ -60,6 +61,10 @@ def tabulate(rows: Iterable[Row], table: Table, source: str) -> tuple[pd.DataFra
 
 def _filled(cells: list[str]) -> int:
     return sum(bool(cell.strip()) for cell in cells)
+
+
+def _is_title(cells: list[str]) -> bool:
+    return _filled(cells) == 1 and not count_numbers(cells)
 
 
 def _used_width(cells: list[str]) -> int:
@@ -85,19 +90,22 @@ def _find_header(head: list[Row], table: Table) -> int:
 def _columns(rows: Iterator[Row], width: int, source: str) -> pd.DataFrame:
     """Converted in chunks: Arrow holds a cell in a quarter of the memory of a Python string."""
     lines: list[int] = []
-    chunks = []
-    while chunk := list(islice(rows, 1 + _CHUNK_CELLS // width)):
-        for line, cells in chunk:
+    parts: list[list[pa.Array]] = [[] for _ in range(width)]
+    while True:
+        flat: list[str] = []
+        for line, cells in islice(rows, 1 + _CHUNK_CELLS // width):
             if len(cells) != width:
                 raise InputError(
                     f"{source}, line {line}: {len(cells)} fields where other rows have {width}, "
                     f"starting {cells[0][:40]!r}. Correct the line (a value that holds the "
                     f"separator needs quotes), add {line} to `skip:`, or set `separator:`."
                 )
-        numbers, cells_by_row = zip(*chunk, strict=True)
-        lines += numbers
-        columns = [pa.array(c, pa.large_string()) for c in zip(*cells_by_row, strict=True)]
-        chunks.append(columns)
-    by_column = enumerate(zip(*chunks, strict=True))
-    arrays = {i: pd.array(pa.chunked_array(parts), dtype="str") for i, parts in by_column}
+            lines.append(line)
+            flat += cells
+        if not flat:
+            break
+        chunk = pa.array(flat, pa.large_string())
+        for i, part in enumerate(parts):
+            part.append(chunk.take(np.arange(i, len(flat), width)))
+    arrays = {i: pd.array(pa.chunked_array(part), dtype="str") for i, part in enumerate(parts)}
     return pd.DataFrame(arrays, index=lines)

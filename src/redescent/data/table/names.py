@@ -49,7 +49,7 @@ def find(column: str | int, names: list[str], setting: str, source: str) -> str:
         return found
 
     problem = f"`{setting}`: {source} has no column {column!r}."
-    if all(re.fullmatch(r"column \d+", name) for name in names):
+    if names and all(re.fullmatch(r"column \d+", name) for name in names):
         raise InputError(
             f"{problem} No header was found, so give a position from 1 to {len(names)}, "
             "or set `header:` to the line that holds the names."

@@ -29,7 +29,7 @@ def prepare_frame(
     frame: pd.DataFrame, table: Table, test_frame: pd.DataFrame | None = None
 ) -> xr.Dataset:
     """As `prepare`, from memory. `table.file` only names the frame in messages."""
-    sources = [from_frame(frame, table.file)]
+    sources = [from_frame(frame, table.file, table.skip)]
     if test_frame is not None:
         sources.append(from_frame(test_frame, table.test_file or "the test frame"))
     return _prepare(sources, table)
@@ -98,7 +98,10 @@ def _interpret(
     present = target.notna().to_numpy()
     text = {name: column(name)[present] for name in roles.inputs}
     numeric = {name for name in text if columns.is_number(text[name], roles)}
-    decimal = cells.decimal_mark([target, *(text[n] for n in text if n in numeric)], table)
+    semicolons = sources[0].how.get("separator") == ";"
+    decimal = cells.decimal_mark(
+        [target, *(text[n] for n in text if n in numeric)], table, semicolons
+    )
     y = cells.numbers(target[present], decimal, table, is_input=False)
     keep = ~np.isnan(y)  # a sentinel such as -999.00 shows only once it is parsed
     in_test_file = (np.arange(len(index)) >= len(sources[0].frame))[present][keep]

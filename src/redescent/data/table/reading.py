@@ -1,9 +1,11 @@
 """A file or a DataFrame as named columns whose rows remember where they came from."""
 
 import csv
+import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -35,17 +37,17 @@ class Source:
     """The layout that was found, as settings."""
 
 
-def from_frame(frame: pd.DataFrame, name: str) -> Source:
+def from_frame(frame: pd.DataFrame, name: str, skip: tuple[int, ...] = ()) -> Source:
     limits.check_cells(name, *frame.shape)
     frame = frame.set_axis(name_columns(frame.columns, name), axis="columns")
-    return Source(name, frame.set_axis(range(1, len(frame) + 1)))
+    return Source(name, frame.set_axis(range(1, len(frame) + 1)).drop([*skip], errors="ignore"))
 
 
 def read(file: str, table: Table, setting: str = "file") -> Source:
     if file == "sklearn:diabetes":
         from sklearn.datasets import load_diabetes  # slow to import
 
-        return from_frame(load_diabetes(as_frame=True, scaled=False).frame, file)
+        return from_frame(load_diabetes(as_frame=True, scaled=False).frame, file, table.skip)
     path = Path(file).expanduser()
     if not path.is_file():
         raise InputError(f"`{setting}`: there is no file {path.absolute()}.")
@@ -57,7 +59,7 @@ def read(file: str, table: Table, setting: str = "file") -> Source:
     try:
         match path.suffix.lower():
             case ".parquet" | ".pq":
-                return _read_parquet(path, file)
+                return _read_parquet(path, file, table)
             case ".xls" | ".xlsx" | ".xlsm" | ".xlsb" | ".ods":
                 return _read_workbook(path, file, table)
             case _:
@@ -66,19 +68,23 @@ def read(file: str, table: Table, setting: str = "file") -> Source:
         raise InputError(f"{file} cannot be read as a {path.suffix} file: {error}") from error
 
 
-def _read_parquet(path: Path, name: str) -> Source:
+def _read_parquet(path: Path, name: str, table: Table) -> Source:
     with pq.ParquetFile(path) as parquet:
         limits.check_cells(name, parquet.metadata.num_rows, parquet.metadata.num_columns)
         frame = parquet.read().to_pandas()
     named = [level for level in frame.index.names if level and level not in frame]
-    return from_frame(frame.reset_index(named) if named else frame, name)
+    return from_frame(frame.reset_index(named) if named else frame, name, table.skip)
 
 
 def _read_workbook(path: Path, name: str, table: Table) -> Source:
-    with CalamineWorkbook.from_path(path) as book:
+    # Newer calamines warn about a default that older ones have no argument for.
+    quiet = warnings.catch_warnings(action="ignore", category=DeprecationWarning)
+    with quiet, CalamineWorkbook.from_path(path) as book:
         titles = book.sheet_names
+        get_sheet = cache(book.get_sheet_by_name)
         if table.sheet is None:
-            chosen = [title for title in titles if book.get_sheet_by_name(title).height] or titles
+            chosen = [title for title in titles if get_sheet(title).height >= limits.MIN_ROWS]
+            chosen = chosen or titles[:1]
         elif named := matching(table.sheet, titles):
             chosen = [named]
         else:
@@ -86,7 +92,7 @@ def _read_workbook(path: Path, name: str, table: Table) -> Source:
         if len(chosen) != 1:
             problem = "several sheets with data" if chosen else f"no sheet {table.sheet!r}"
             raise InputError(f"{name} has {problem}. Set `sheet:` to one of {chosen or titles}.")
-        sheet = book.get_sheet_by_name(chosen[0])
+        sheet = get_sheet(chosen[0])
         limits.check_cells(name, sheet.height, sheet.width)
         cells = sheet.to_python()
         top = sheet.start[0] + 1 if sheet.start else 1
@@ -155,9 +161,9 @@ def _usual_width(rows: list[list[str]]) -> tuple[int, int]:
     return widths.most_common(1)[0] if widths else (0, 0)
 
 
-def _evenness(lines: list[str], separator: str) -> tuple[bool, int, int]:
+def _evenness(lines: list[str], separator: str) -> tuple[bool, bool, int, int]:
     """The right separator gives most lines one width, and leaves numbers whole."""
     rows = _split_each(lines, separator)
     width, count = _usual_width(rows)
     numbers = sum(map(count_numbers, rows))
-    return width > 1 and numbers > 0, count, numbers
+    return width > 1, numbers > 0, count, numbers
