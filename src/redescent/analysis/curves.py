@@ -1,0 +1,89 @@
+"""Cut a history into curves along epochs, model size and sample size."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import xarray as xr
+
+from redescent.analysis import reading
+from redescent.analysis.overlap import part_deviations
+
+EPOCH_BINS = 24
+
+
+@dataclass(frozen=True)
+class Curve:
+    """Arrays end in the dimension of the curve's points."""
+
+    axis: str
+    label: dict[str, str | float]  # what is held fixed
+    positions: np.ndarray
+    log_error: np.ndarray  # per draw
+    log_train: np.ndarray  # per draw
+    median_train: np.ndarray
+    parts: np.ndarray | None  # per part of a table
+    diverged_runs: int
+
+
+def curves(history: xr.Dataset, variable: str, train_floor: float) -> Iterator[Curve]:
+    """Every curve of `variable` that has more than one point."""
+    values, train = reading.recorded(history, variable), reading.recorded(history, "train_mse")
+    fields = xr.Dataset(
+        {
+            "log_error": reading.log_per_draw(values, reading.floor(history, variable)),
+            "log_train": reading.log_per_draw(train, train_floor),
+            "median_train": train.median(("draw", "init"), skipna=False),
+            "diverged_runs": reading.run_counts(history)["diverged_runs"],
+        }
+    ).assign_coords(history["model"].coords)
+    if variable == "test_mse" and (parts := part_deviations(history, log=True)) is not None:
+        fields["parts"] = parts
+    fields = fields.sortby(["n", "epoch"])
+    last = fields.isel(epoch=-1)
+    models, sizes = fields["model"].values, fields["n"].values
+
+    if "epoch" in values.dims and fields.sizes["epoch"] > 1:
+        for model in models:
+            for n in sizes:
+                curve = _curve("epoch", fields.sel(model=model, n=n))
+                if not _is_constant(curve.log_error):
+                    yield curve
+    for family in dict.fromkeys(last["family"].values):
+        members = last.isel(model=last["family"].values == family).sortby("size")
+        if members.sizes["model"] > 1:
+            yield from (_curve("model", members.sel(n=n)) for n in sizes)
+    if len(sizes) > 1:
+        yield from (_curve("n", last.sel(model=model)) for model in models)
+
+
+def _is_constant(values: np.ndarray) -> bool:
+    return bool(np.isfinite(values).all() and (values == values[:, :1]).all())
+
+
+def _curve(axis: str, fields: xr.Dataset) -> Curve:
+    fields = fields.transpose(..., axis)
+    fixed = (name for name in ("model", "n", "size", "n_parameters") if not fields[name].ndim)
+    label = {name: fields[name].item() for name in fixed}
+    return Curve(
+        axis=axis,
+        label=label | {"family": str(fields["family"].values.flat[0])},
+        positions=fields["size" if axis == "model" else axis].values.astype(float),
+        log_error=fields["log_error"].values,
+        log_train=fields["log_train"].values,
+        median_train=fields["median_train"].values,
+        parts=fields["parts"].values if "parts" in fields else None,
+        diverged_runs=int(fields["diverged_runs"].values.sum()),
+    )
+
+
+def bin_weights(axis: str, positions: np.ndarray) -> np.ndarray:
+    """The matrix (point × bin) that averages a curve's points into the bins to be compared.
+
+    Only epochs are pooled, on a log scale. A peak along model or sample size can be one point wide.
+    """
+    if axis != "epoch" or len(positions) <= EPOCH_BINS:
+        return np.eye(len(positions))
+    bins = np.digitize(positions, np.geomspace(positions[0], positions[-1], EPOCH_BINS + 1)[1:-1])
+    members = bins[:, None] == np.unique(bins)
+    return members / members.sum(axis=0)

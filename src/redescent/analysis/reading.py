@@ -1,0 +1,59 @@
+"""What every analysis reads from a history in the same way."""
+
+import numpy as np
+import xarray as xr
+
+SQUARED_ERRORS = ("train_mse", "test_mse", "batch_loss", "stopped_test_mse")
+MODEL_COORDS = ("n_parameters", "family", "size")
+
+
+def attributes(history: xr.Dataset) -> dict[str, str | float]:
+    """The attributes that every result carries over from its history."""
+    return {
+        "study": str(history.attrs.get("study", "")),
+        "noise_sd": float(history.attrs.get("noise_sd", np.nan)),
+        "target_variance": float(history.attrs.get("target_variance", np.nan)),
+        "draws": history.sizes["draw"],
+    }
+
+
+def error_scale(history: xr.Dataset) -> float:
+    """The unit of thresholds: σ², or the target's variance where σ is unknown or zero."""
+    noise_sd = float(history.attrs.get("noise_sd", np.nan))
+    return noise_sd**2 if noise_sd > 0 else float(history.attrs.get("target_variance", np.nan))
+
+
+def floor(history: xr.Dataset, variable: str) -> float:
+    """The value below which `variable` is as good as zero, so that it has a logarithm."""
+    if variable in SQUARED_ERRORS:
+        variance = float(history.attrs.get("target_variance", np.nan))
+        return 1e-12 * (variance if variance > 0 else 1.0)
+    return 1e-4 if variable == "test_miss_rate" else 1e-30
+
+
+def recorded(history: xr.Dataset, variable: str) -> xr.DataArray:
+    """`variable` in double precision, or NaN throughout if the history lacks it."""
+    if variable in history:
+        return history[variable].astype(float)
+    dims = ("model", "n", "draw", "init", "epoch")
+    missing = np.broadcast_to(np.nan, [history.sizes[dim] for dim in dims])
+    return xr.DataArray(missing, dims=dims, coords={dim: history[dim] for dim in dims})
+
+
+def log_per_draw(values: xr.DataArray, lowest: float) -> xr.DataArray:
+    """Each draw's mean logarithm over its initialisations."""
+    return xr.ufuncs.log(values.clip(min=lowest)).mean("init", skipna=False)
+
+
+def diverged(history: xr.Dataset) -> xr.DataArray:
+    """Whether each run diverged. Curves trained elsewhere may show it only in their errors."""
+    flagged = history["diverged"].astype(bool) if "diverged" in history else False
+    errors = recorded(history, "train_mse"), recorded(history, "test_mse")
+    return (xr.ufuncs.isinf(errors[0]) | xr.ufuncs.isinf(errors[1])).any("epoch") | flagged
+
+
+def run_counts(history: xr.Dataset) -> dict[str, xr.DataArray]:
+    """How many runs each model has at each sample size, and how many of them diverged."""
+    lost = diverged(history).sum(("draw", "init"))
+    runs = xr.full_like(lost, history.sizes["draw"] * history.sizes["init"])
+    return {"runs": runs, "diverged_runs": lost}
