@@ -80,10 +80,13 @@ def _curve(axis: str, fields: xr.Dataset) -> Curve:
 def bin_weights(axis: str, positions: np.ndarray) -> np.ndarray:
     """The matrix (point × bin) that averages a curve's points into the bins to be compared.
 
-    Only epochs are pooled, on a log scale. A peak along model or sample size can be one point wide.
+    Only epochs are pooled: a peak along model or sample size can be one point wide. Bins start on
+    a log scale but all hold as many points. A wider bin would catch the rare spikes that a narrow
+    one mostly misses, and that reads as a rise.
     """
     if axis != "epoch" or len(positions) <= EPOCH_BINS:
         return np.eye(len(positions))
-    bins = np.digitize(positions, np.geomspace(positions[0], positions[-1], EPOCH_BINS + 1)[1:-1])
-    members = bins[:, None] == np.unique(bins)
-    return members / members.sum(axis=0)
+    width = len(positions) // (2 * EPOCH_BINS) or 1
+    places = np.geomspace(max(positions[0], 1), positions[-width], EPOCH_BINS)
+    offsets = np.arange(len(positions))[:, None] - np.unique(np.searchsorted(positions, places))
+    return ((offsets >= 0) & (offsets < width)) / width
