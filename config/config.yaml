@@ -1,0 +1,192 @@
+# The full reproduction. Every key is described in config/README.md.
+seed: 0
+engine: auto
+results: results
+run:
+  # Zaitsev, "Deep Double Descent", as printed
+  - emc
+  - learning_rates
+  - experiment1
+  - experiment2
+  - experiment3
+  - thesis
+  # Controls with a known answer, and Belkin et al.'s curves
+  - least_squares
+  - optimal_ridge
+  - epoch_wise
+  - random_features
+  - forests
+  # When does a network show double descent?
+  - widths
+  - samples
+  - interpolation
+  - ladder
+  - weight_decay
+
+data:
+  experiment1: {kind: trig, c: 2, k: 2.5, a: 3, snr: 10}
+  experiment2: {kind: trig, c: 2.7, k: 3.2, a: 2.6, snr: 10}
+  experiment3: {kind: trig, c: 3.5, k: 3.9, a: 2.5, snr: 10}
+  emc: {kind: trig, c: 2, k: 2.8, a: 1.5, snr: 10, variables: 3}
+  bumps: {kind: trig, c: 2, k: 2.8, a: 1.5, snr: 2}
+  gaussian: {kind: gaussian, features: 50, noise_sd: 0.5}
+  two_scales: {kind: gaussian, features: 100, weak_features: 30, noise_sd: 0}
+  friedman: {kind: friedman, snr: 2}
+
+models:
+  # The thesis's initial weights have variance 0.1.
+  small: {kind: skip, init_std: &printed 0.31622777, hidden: [6, 7, 6]}
+  medium: {kind: skip, init_std: *printed, hidden: [8, 12, 16, 13, 11, 9, 7]}
+  large: {kind: skip, init_std: *printed, hidden: [7, 13, 17, 24, 30, 24, 20, 17, 14, 10, 8]}
+  huge:
+    kind: skip
+    init_std: *printed
+    hidden: [8, 12, 17, 23, 28, 36, 33, 31, 29, 26, 21, 17, 13, 11, 7]
+  extreme:
+    kind: skip
+    init_std: *printed
+    hidden: [8, 12, 16, 24, 29, 34, 39, 43, 47, 53, 60, 67, 75, 80,
+             74, 65, 57, 51, 45, 40, 35, 27, 22, 18, 14, 11, 7]
+
+  one_layer: {kind: mlp, depth: 1, width: [2, 4, 8, 16, 24, 32, 48, 64, 96, 128, 256, 512]}
+  fewer_widths: {kind: mlp, depth: 1, width: [2, 4, 8, 16, 32, 48, 64, 128, 256]}
+  three_widths: {kind: mlp, depth: 1, width: [24, 48, 96]}
+  width48: {kind: mlp, depth: 1, width: 48}
+
+  first_features:
+    kind: least_squares
+    intercept: false
+    features: [1, 3, 5, 8, 10, 13, 16, 18, 20, 22, 24, 27, 30, 35, 40, 50]
+  minimum_norm: {kind: least_squares, intercept: false}
+  optimal_ridge: {kind: ridge, intercept: false, penalty: 12.5}  # dσ²/‖β‖²
+  gradient_descent: {kind: gradient_descent}
+  fourier:
+    kind: random_features
+    activation: fourier
+    scale: 2
+    features: [5, 10, 20, 40, 80, 140, 180, 200, 220, 280, 500, 1000, 2000]
+  forest: {kind: forest, leaves: [2, 4, 8, 16, 32, 64, 128, 200, 400, 1000, 4000]}
+
+studies:
+  experiment1:
+    caption: The thesis's first experiment (Figure 3.1).
+    data: experiment1
+    models: [small, medium, large, huge]
+    sample_sizes: [10000]
+    test_size: 4286  # 70 to 30
+    draws: 8
+    training: {epochs: 4000, batch_size: 50, learning_rate: 0.001, betas: [0.9, 0.99], shuffle: none}
+    analyses: [descent, bounded_descent]
+    figures: [weights, target]
+    beside: extreme1
+  experiment2:
+    caption: The thesis's second experiment (Figure 3.2).
+    extends: experiment1
+    data: experiment2
+    figures: [weights]
+    beside: extreme2
+  experiment3:
+    caption: The thesis's third experiment (Figure 3.3).
+    extends: experiment1
+    data: experiment3
+    sample_sizes: [5000]
+    test_size: 2143
+    figures: [weights]
+    beside: extreme3
+  extreme1: {extends: experiment1, models: [extreme], draws: 2}
+  extreme2: {extends: experiment2, models: [extreme], draws: 2}
+  extreme3: {extends: experiment3, models: [extreme], draws: 2}
+  emc:
+    caption: Effective model complexity over training (Figure 3.6).
+    data: emc
+    models: [small]
+    sample_sizes: [20, 40, 60, 80, 100, 120, 140, 160, 180, 200, 220, 240, 260, 280, 300]
+    draws: 10
+    inits: 5
+    training: {epochs: 120, batch_size: 20, learning_rate: 0.1, betas: [0.9, 0.999], shuffle: none}
+    analyses: [emc]
+    emc: {epsilon: 1}
+  learning_rates:
+    caption: Do smaller samples need larger learning rates (§3.2)?
+    extends: emc
+    sample_sizes: [20, 60, 140, 300]
+    sweep: {training.learning_rate: [0.001, 0.003, 0.01, 0.03, 0.1, 0.3]}
+    analyses: [best_rate]
+  thesis:
+    kind: thesis
+    caption: Adam's moments in the largest network (Figure 3.4), and the thesis's tables.
+    experiments: [experiment1, experiment2, experiment3]
+    emc: emc
+
+  least_squares:
+    caption: Minimum-norm least squares on the first p features, against its closed form.
+    data: gaussian
+    models: [first_features]
+    sample_sizes: [20]
+    test_size: 200
+    draws: 256
+    analyses: [closed_form, descent]
+  optimal_ridge:
+    caption: Along the sample size, least squares peaks and optimal ridge does not.
+    extends: least_squares
+    models: [minimum_norm, optimal_ridge]
+    sample_sizes: [5, 15, 30, 40, 45, 50, 55, 60, 80, 150]
+    draws: 64
+  epoch_wise:
+    caption: Gradient descent on features of two scales descends twice along epochs.
+    extends: least_squares
+    data: two_scales
+    models: [gradient_descent]
+    sample_sizes: [130]
+    draws: 64
+    training: {epochs: 1000000, learning_rate: 0.1}
+  random_features:
+    caption: Belkin et al.'s curve for random Fourier features, on the thesis's function.
+    data: bumps
+    models: [fourier]
+    sample_sizes: [200]
+    analyses: [descent]
+  forests:
+    caption: Belkin et al.'s curve for a tree that grows into a forest.
+    extends: random_features
+    data: friedman
+    models: [forest]
+
+  widths:
+    caption: Networks of one hidden layer on the thesis's function, along width.
+    data: bumps
+    models: [one_layer]
+    sample_sizes: [200]
+    draws: 16
+    training: {epochs: 10000, batch_size: full, learning_rate: 0.003}
+    analyses: [descent, bounded_descent, stopped_descent]
+    figures: [map, epochs]
+  samples:
+    caption: One such network, along the sample size.
+    extends: widths
+    models: [width48]
+    sample_sizes: [25, 50, 70, 100, 140, 200, 280, 400, 560, 800]
+    analyses: [descent]
+  interpolation:
+    caption: The EMC of networks that interpolate, and whether the peak sits where EMC ≈ n.
+    extends: samples
+    models: [three_widths]
+    analyses: [emc, emc_peak, descent]
+  ladder:
+    caption: From the setting that peaks to the thesis's, one change at a time.
+    extends: widths
+    models: [fewer_widths]
+    analyses: [descent, bounded_descent]
+    ladder:
+      less_noise: {data.snr: 10}
+      batches_of_50: {training.batch_size: 50}
+      batch_norm: {model.batch_norm: true}
+      skipping_blocks: {model.kind: skip}
+      initial_scale: {model.init_std: *printed}
+      sample_size: {sample_sizes: [10000], training.epochs: 4000, draws: 8}
+  weight_decay:
+    caption: What weight decay does to the peak.
+    extends: widths
+    models: [fewer_widths]
+    analyses: [descent]
+    sweep: {training.weight_decay: [0, 0.001, 0.01]}

@@ -1,0 +1,5 @@
+cores: all
+keep-going: true        # one failed job does not cost the others' results
+rerun-incomplete: true
+show-failed-logs: true
+scheduler: greedy       # the default solves an integer program for each round of jobs

@@ -1,0 +1,97 @@
+"""Find code by name, and tell when it has changed."""
+
+import ast
+import hashlib
+import importlib
+import json
+import sys
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from redescent.errors import InputError
+
+_SOURCE = Path(__file__).parents[1]
+
+
+def digest(*values: Any) -> str:
+    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def split_path(path: str) -> tuple[str, str]:
+    """The module and the name in `module:name` or `module.name`."""
+    module, _, name = path.replace(":", ".").rpartition(".")
+    return module, name
+
+
+def locate(path: str) -> Any:
+    """What `module:name` names, installed or in the working folder."""
+    module, name = split_path(path)
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
+    try:
+        return getattr(importlib.import_module(module), name)
+    except (ImportError, AttributeError, SyntaxError) as error:
+        raise InputError(f"cannot import {path}: {error}") from error
+
+
+@cache
+def code_digest(*modules: str) -> str:
+    """A digest of the modules and of all they import from this package or the user's own code.
+
+    Comments, docstrings and layout do not count. Nor does the config package: it computes nothing,
+    and the settings that it produces are digested on their own. Call `forget` to see edits.
+    """
+    trees: dict[str, str] = {}
+    waiting = list(modules)
+    while waiting:
+        module = waiting.pop()
+        if module not in trees and (file := _source_file(module)):
+            trees[module], imported = _read(file, module)
+            waiting += imported
+    return digest(trees)
+
+
+def forget() -> None:
+    for cached in code_digest, _source_file, _read:
+        cached.cache_clear()
+
+
+@cache
+def _source_file(module: str) -> Path | None:
+    parts = module.split(".")
+    if parts[0] == "redescent":
+        roots = [] if parts[1:2] in ([], ["config"]) else [_SOURCE]
+    else:
+        installed = (sys.prefix, sys.base_prefix)
+        roots = [Path.cwd(), *(Path(p) for p in sys.path if not p.startswith(installed))]
+    for root in roots:
+        for file in root.joinpath(*parts, "__init__.py"), root.joinpath(*parts).with_suffix(".py"):
+            if file.is_file():
+                return file
+    return None
+
+
+@cache
+def _read(file: Path, module: str) -> tuple[str, list[str]]:
+    """A digest of a file's syntax tree, and the names that it imports."""
+    try:
+        tree = ast.parse(file.read_bytes(), file)
+    except SyntaxError as error:
+        raise InputError(f"{file}, line {error.lineno}: {error.msg}") from error
+    package = module.split(".")[: None if file.stem == "__init__" else -1]
+    imported = [".".join(module.split(".")[:-1])] if "." in module else []
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            imported += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            start = package[: len(package) + 1 - node.level] if node.level else []
+            base = ".".join([*start, *([node.module] if node.module else [])])
+            imported += [base, *(f"{base}.{alias.name}" for alias in node.names)]
+        elif isinstance(body := getattr(node, "body", None), list):
+            body[:] = [line for line in body if not _is_text(line)]
+    return digest(ast.dump(tree)), [name for name in imported if name]
+
+
+def _is_text(line: ast.stmt) -> bool:
+    return isinstance(line, ast.Expr) and isinstance(line.value, ast.Constant)

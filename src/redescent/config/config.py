@@ -1,0 +1,116 @@
+"""The whole config, and how a user's is laid over the shipped one."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+import yaml
+from pydantic import Field, TypeAdapter, ValidationError
+from pydantic_core import ErrorDetails
+
+from redescent.config.base import Name, Positive, Settings, Several, Whole, suggestion
+from redescent.config.data import Data
+from redescent.config.models import Model
+from redescent.config.studies import AnyStudy
+from redescent.errors import InputError
+
+SHIPPED = Path(__file__).parents[3] / "config" / "config.yaml"
+SECTIONS = "data", "models", "studies"
+T = TypeVar("T")
+
+
+class Config(Settings):
+    seed: Whole = 0
+    """Every random stream derives from it."""
+    run: Several[str] = Field(default_factory=list)
+    """The studies that `all` builds."""
+    engine: Literal["auto", "fused", "torch"] = "auto"
+    """`auto` takes `fused` wherever it can serve."""
+    device: Literal["cpu", "cuda"] = "cpu"
+    """Where networks are trained. `cuda` needs the `torch` engine."""
+    results: Annotated[str, Field(pattern=r"^[^{}]+$")] = "results"
+    """The output folder."""
+    max_core_hours: Positive = 100
+    """A study that is expected to take longer is refused."""
+    data: dict[Name, Data] = Field(default_factory=dict)
+    """Data sets, by name."""
+    models: dict[Name, Model] = Field(default_factory=dict)
+    """Models, by name."""
+    studies: dict[Name, AnyStudy] = Field(default_factory=dict)
+    """Studies, by name."""
+
+
+def load(own: Mapping[str, Any]) -> Config:
+    """Lay a user's settings over the shipped ones. An entry replaces its namesake whole."""
+    shipped = yaml.load(SHIPPED.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+    merged = shipped | dict(own)
+    for section in SECTIONS:
+        if isinstance(entries := own.get(section) or {}, Mapping):
+            merged[section] = shipped[section] | dict(entries)
+    for name, study in merged["studies"].items() if isinstance(merged["studies"], dict) else ():
+        if isinstance(study, dict) and study.get("extends") == name and name in shipped["studies"]:
+            changes = {key: value for key, value in study.items() if key != "extends"}
+            merged["studies"][name] = changed_study(shipped["studies"][name], changes)
+    return validated(Config, merged)
+
+
+def changed_study(study: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """Groups of options, such as `training`, change key by key. All else is replaced."""
+    groups = {
+        key: study[key] | value
+        for key, value in changes.items()
+        if key not in ("ladder", "sweep") and isinstance(value, dict) and key in study
+        if isinstance(study[key], dict)
+    }
+    return study | changes | groups
+
+
+def look_up(entries: Mapping[str, T], name: Any, where: str) -> T:
+    if name not in entries:
+        raise InputError(f"{where}: `{name}` is not defined; {suggestion(name, entries)}")
+    return entries[name]
+
+
+def validated(kind: Any, values: Any, where: str = "") -> Any:
+    try:
+        return TypeAdapter(kind).validate_python(values)
+    except ValidationError as error:
+        # A union reports each of its members' complaints; the first about a key is enough.
+        faults = dict(reversed([_explain(fault, values, where) for fault in error.errors()]))
+        lines = [f"{path}: {message}" for path, message in reversed(faults.items())]
+        raise InputError("\n".join(lines)) from None
+
+
+def _explain(fault: ErrorDetails, values: Any, where: str) -> tuple[str, str]:
+    context, message = fault.get("ctx", {}), fault["msg"].removeprefix("Value error, ")
+    path = [*([where] if where else []), *_keys(fault["loc"], values)]
+    match fault["type"]:
+        case "unknown_key":
+            path.append(context["key"])
+        case "missing":
+            path, message = [*path, fault["loc"][-1]], "is missing"
+        case "union_tag_not_found":
+            path, message = [*path, "kind"], "is missing"
+        case "union_tag_invalid":
+            path, message = [*path, "kind"], _no_such(context["tag"], context["expected_tags"])
+        case "literal_error":
+            message = _no_such(fault["input"], context["expected"])
+        case _ if message.startswith("Input "):
+            message = f"{message.removeprefix('Input ')}, not {fault['input']!r:.60}"
+    return ".".join(map(str, path)), message
+
+
+def _no_such(word: Any, listed: str) -> str:
+    choices = listed.replace(" or ", ", ").replace("'", "").split(", ")
+    return f"`{word}` is not a choice; {suggestion(word, choices)}"
+
+
+def _keys(location: tuple[int | str, ...], values: Any) -> list[int | str]:
+    """The parts of Pydantic's location that the user wrote: it also names members of unions."""
+    keys = []
+    for part in location:
+        is_key = isinstance(values, dict) and part in values
+        if is_key or (isinstance(values, list) and isinstance(part, int) and part < len(values)):
+            keys.append(part)
+            values = values[part]
+    return keys

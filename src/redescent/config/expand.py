@@ -1,0 +1,97 @@
+"""Spell a study out: follow `extends`, look up names, and expand ladders and sweeps."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from redescent.config.config import Config, changed_study, look_up, validated
+from redescent.config.data import Data
+from redescent.config.grid import Grid
+from redescent.config.models import Model
+from redescent.config.studies import Study
+from redescent.errors import InputError
+
+NOT_INHERITED = {"extends", "caption", "beside", "figures", "ladder", "sweep"}
+FIRST_RUNG = "start"
+
+
+@dataclass(frozen=True)
+class Variant:
+    """One rectangular history: a plain study, a ladder's rung or a sweep's value."""
+
+    name: str
+    label: str
+    study: Study
+    grid: Grid
+
+
+def grid_study(config: Config, name: str, where: str, seen: tuple[str, ...] = ()) -> Study:
+    """The study of that name, with what it inherits filled in."""
+    study = look_up(config.studies, name, where)
+    if not isinstance(study, Study):
+        raise InputError(f"{where}: `{name}` is not a grid of runs")
+    if name in seen:
+        raise InputError(f"{where}: studies extend each other: {' → '.join((*seen, name))}")
+    if study.extends is None:
+        return study
+    parent = grid_study(config, study.extends, f"studies.{name}.extends", (*seen, name))
+    inherited = parent.model_dump(exclude_unset=True, exclude=NOT_INHERITED)
+    own = study.model_dump(exclude_unset=True)
+    return validated(Study, changed_study(inherited, own), f"studies.{name}")
+
+
+def variants(config: Config, name: str, study: Study) -> list[Variant]:
+    where = f"studies.{name}"
+    plain = _variant(config, name, name, study, {}, where)
+    if study.ladder:
+        if FIRST_RUNG in study.ladder:
+            raise InputError(f"{where}.ladder: `{FIRST_RUNG}` names the rung without changes")
+        rungs, changes = [], dict[str, Any]()
+        for label, more in [(FIRST_RUNG, changes), *study.ladder.items()]:
+            changes = changes | more
+            at = f"{where}.ladder.{label}"
+            rungs.append(_variant(config, f"{name}.{label}", label, study, changes, at))
+        return rungs
+    return [
+        _variant(config, f"{name}.{value}", str(value), study, {key: value}, f"{where}.sweep")
+        for key, values in study.sweep.items()
+        for value in values
+    ] or [plain]
+
+
+def _variant(
+    config: Config, name: str, label: str, study: Study, changes: dict[str, Any], where: str
+) -> Variant:
+    settings = study.model_dump(exclude_unset=True)
+    of: dict[str, dict[str, Any]] = {"data": {}, "model": {}}
+    for key, value in changes.items():
+        group, dot, option = key.partition(".")
+        if dot and group in of:
+            of[group][option] = value
+        else:
+            settings = changed_study(settings, {group: {option: value} if dot else value})
+    study = validated(Study, settings, where)
+    for key in "data", "models", "sample_sizes":
+        if not getattr(study, key):
+            raise InputError(f"{where}.{key}: is missing")
+    data = look_up(config.data, study.data, f"{where}.data")
+    models = {}
+    for model_name in study.models:
+        model = look_up(config.models, model_name, f"{where}.models")
+        members = _changed(Model, model, of["model"], f"{where}.model").members()
+        for member in members:
+            models[f"{model_name}[{member.size}]" if len(members) > 1 else model_name] = member
+    grid = Grid(
+        seed=config.seed,
+        data=_changed(Data, data, of["data"], f"{where}.data"),
+        models=models,
+        sample_sizes=study.sample_sizes or [],
+        test_size=study.test_size,
+        draws=study.draws,
+        inits=study.inits,
+        training=study.training,
+    )
+    return Variant(name, label, study, grid)
+
+
+def _changed(kind: Any, entry: Any, changes: dict[str, Any], where: str) -> Any:
+    return validated(kind, entry.model_dump() | changes, where) if changes else entry

@@ -1,0 +1,314 @@
+"""SIMD plumbing for Numba: tiles of vector registers, and pointers to load them from.
+
+A tile is a small matrix whose entries are vector registers. Arithmetic on tiles broadcasts as in
+NumPy, so a column times a row is an outer product. Shapes are compile-time constants, and every
+operation is unrolled.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import binding, ir
+from numba import config, extending, types
+from numba.core import cgutils
+from numba.extending import lower_builtin, models, register_model, type_callable
+
+
+def _cpu_features() -> list[str]:
+    """Those that Numba compiles for, which its environment variables can override."""
+    name, features = vars(config)["CPU_NAME"], vars(config)["CPU_FEATURES"]
+    if features is not None:
+        return features.split(",")
+    return [] if name else binding.get_host_cpu_features().flatten().split(",")
+
+
+LANES = 16 if "+avx512f" in _cpu_features() else 8
+"""Floats in a register. On Arm, LLVM makes each of ours from two of the processor's 32."""
+REGISTERS = 2 * LANES
+
+Pointer = Any  # to float32, in compiled code
+_POINTER = types.CPointer(types.float32)
+_FLOAT, _INDEX = ir.FloatType(), ir.IntType(32)
+intrinsic: Any = extending.intrinsic  # callers do not pass the first argument
+_literal = intrinsic(prefer_literal=True)
+
+
+class Tile(types.Type):
+    def __init__(self, rows: int, columns: int, lanes: int = LANES) -> None:
+        self.rows, self.columns, self.lanes = rows, columns, lanes
+        self.register = ir.VectorType(_FLOAT, lanes)
+        self.cells = [(i, j) for i in range(rows) for j in range(columns)]
+        super().__init__(f"Tile({rows}, {columns}, {lanes})")
+
+
+@register_model(Tile)
+class _TileModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, tile: Tile) -> None:
+        super().__init__(manager, tile, ir.ArrayType(tile.register, len(tile.cells)))
+
+
+def _shuffle(builder: Any, a: Any, b: Any, lanes: Any) -> Any:
+    lanes = list(lanes)
+    return builder.shuffle_vector(a, b, ir.Constant(ir.VectorType(_INDEX, len(lanes)), lanes))
+
+
+def _splat(builder: Any, number: Any, tile: Tile) -> Any:
+    first = builder.insert_element(tile.register(None), number, _INDEX(0))
+    return _shuffle(builder, first, first, [0] * tile.lanes)
+
+
+def _at(builder: Any, pointer: Any, *steps: tuple[Any, int]) -> Any:
+    for step, times in steps:
+        pointer = builder.gep(pointer, [builder.mul(step, step.type(times))])
+    return pointer
+
+
+def _load(builder: Any, pointer: Any, tile: Tile) -> Any:
+    return builder.load(builder.bitcast(pointer, tile.register.as_pointer()), align=4)
+
+
+def _cell_by_cell(tile: Tile, cell: Callable[..., Any]) -> Callable[..., Any]:
+    """Code that builds a tile from `cell(builder, i, j, *arguments)`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        cells = [cell(builder, *at, *arguments) for at in tile.cells]
+        return cgutils.pack_array(builder, cells, tile.register)
+
+    return generate
+
+
+# Pointers
+
+
+@intrinsic
+def address(typing: Any, array: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return context.make_array(array)(context, builder, arguments[0]).data
+
+    return _POINTER(array), generate
+
+
+@type_callable(operator.add)
+def _type_offset(context: Any) -> Any:
+    return lambda a, b: _POINTER if a == _POINTER and b == types.int64 else None
+
+
+@lower_builtin(operator.add, _POINTER, types.int64)
+def _offset(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return builder.gep(arguments[0], [arguments[1]])
+
+
+# Loads and stores
+
+
+@_literal
+def zeros(typing: Any, rows: Any, columns: Any) -> Any:
+    tile = Tile(rows.literal_value, columns.literal_value)
+    return tile(rows, columns), _cell_by_cell(tile, lambda *_: tile.register(None))
+
+
+@_literal
+def vector(typing: Any, pointer: Any, lanes: Any) -> Any:
+    """One register of consecutive floats."""
+    tile = Tile(1, 1, lanes.literal_value)
+    return tile(pointer, lanes), _cell_by_cell(tile, lambda b, i, j, at, _: _load(b, at, tile))
+
+
+@_literal
+def load(typing: Any, pointer: Any, rows: Any, row_step: Any, columns: Any, step: Any) -> Any:
+    """A tile whose rows start `row_step` floats apart, and its columns `step` apart."""
+    tile = Tile(rows.literal_value, columns.literal_value)
+
+    def cell(builder: Any, i: int, j: int, at: Any, _: Any, down: Any, __: Any, right: Any) -> Any:
+        return _load(builder, _at(builder, at, (down, i), (right, j)), tile)
+
+    return tile(pointer, rows, types.int64, columns, types.int64), _cell_by_cell(tile, cell)
+
+
+@_literal
+def spread(typing: Any, pointer: Any, rows: Any, step: Any) -> Any:
+    """A column of registers, each filled with one float."""
+    tile = Tile(rows.literal_value, 1)
+
+    def cell(builder: Any, i: int, j: int, at: Any, _: Any, down: Any) -> Any:
+        return _splat(builder, builder.load(_at(builder, at, (down, i))), tile)
+
+    return tile(pointer, rows, types.int64), _cell_by_cell(tile, cell)
+
+
+@intrinsic
+def store(typing: Any, pointer: Any, tile: Any, row_step: Any = None) -> Any:
+    """Write a tile's rows `row_step` floats apart."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        start, value, down = arguments
+        for k, (i, j) in enumerate(tile.cells):
+            at = _at(builder, start, (down, i), (down.type(tile.lanes), j))
+            at = builder.bitcast(at, tile.register.as_pointer())
+            builder.store(builder.extract_value(value, k), at, align=4)
+
+    return types.void(pointer, tile, types.int64), generate
+
+
+# A register as a small matrix: `rows` groups of consecutive lanes
+
+
+@_literal
+def fold(typing: Any, pointer: Any, rows: Any, row_step: Any, columns: Any) -> Any:
+    """One register with a group of lanes for each row; a row's `columns` floats repeat to fill it.
+
+    So one column spreads each float over its group, and a step of 0 makes all groups alike.
+    """
+    count, step, width = rows.literal_value, row_step.literal_value, columns.literal_value
+    tile, group = Tile(1, 1), LANES // count
+
+    def cell(builder: Any, i: int, j: int, at: Any, *_: Any) -> Any:
+        span = _load(builder, at, Tile(1, 1, max(count * step, width)))
+        lanes = (lane // group * step + lane % width for lane in range(LANES))
+        return _shuffle(builder, span, span, lanes)
+
+    return tile(pointer, rows, row_step, columns), _cell_by_cell(tile, cell)
+
+
+@intrinsic
+def append_unfolded(typing: Any, tile: Any, folded: Any) -> Any:
+    """The tile with one more column: each row's group of lanes from `folded`, then zeros."""
+    result, group = Tile(tile.rows, tile.columns + 1), LANES // tile.rows
+
+    def cell(builder: Any, i: int, j: int, left: Any, right: Any) -> Any:
+        if j < tile.columns:
+            return builder.extract_value(left, i * tile.columns + j)
+        lanes = (i * group + lane if lane < group else LANES for lane in range(LANES))
+        return _shuffle(builder, builder.extract_value(right, 0), tile.register(None), lanes)
+
+    return result(tile, folded), _cell_by_cell(result, cell)
+
+
+# Arithmetic
+
+
+def _broadcast(*operands: Any) -> Tile | None:
+    tiles = [operand for operand in operands if isinstance(operand, Tile)]
+    if not tiles:
+        return None
+    rows, columns = np.broadcast_shapes(*((tile.rows, tile.columns) for tile in tiles))
+    return Tile(rows, columns, tiles[0].lanes)
+
+
+def _lanewise(operation: Callable[..., Any]) -> Callable[..., Any]:
+    """Code that applies `operation(builder, *registers)` to tiles and numbers."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        result = signature.return_type
+
+        def register(kind: Any, value: Any, i: int, j: int) -> Any:
+            if isinstance(kind, Tile):
+                return builder.extract_value(value, i % kind.rows * kind.columns + j % kind.columns)
+            return _splat(builder, context.cast(builder, value, kind, types.float32), result)
+
+        def cell(builder: Any, i: int, j: int, *values: Any) -> Any:
+            operands = zip(signature.args, values, strict=True)
+            return operation(builder, *(register(*operand, i, j) for operand in operands))
+
+        return _cell_by_cell(result, cell)(context, builder, signature, arguments)
+
+    return generate
+
+
+def _define(function: Callable[..., Any], instruction: str) -> None:
+    # `contract` lets a product and a sum become one fused multiply-add, and allows nothing else.
+    code = _lanewise(lambda builder, a, b: getattr(builder, instruction)(a, b, flags=["contract"]))
+    type_callable(function)(lambda context: lambda a, b: _broadcast(a, b))
+    for operands in (Tile, Tile), (Tile, types.Number), (types.Number, Tile):
+        lower_builtin(function, *operands)(code)
+
+
+_define(operator.add, "fadd")
+_define(operator.iadd, "fadd")
+_define(operator.sub, "fsub")
+_define(operator.mul, "fmul")
+_define(operator.truediv, "fdiv")
+
+
+@intrinsic
+def sqrt(typing: Any, tile: Any) -> Any:
+    def root(builder: Any, x: Any) -> Any:
+        name, kind = f"llvm.sqrt.v{tile.lanes}f32", ir.FunctionType(x.type, [x.type])
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [x])
+
+    return tile(tile), _lanewise(root)
+
+
+@intrinsic
+def relu(typing: Any, tile: Any) -> Any:
+    """max(x, 0), keeping NaN so that a diverged run shows."""
+    zero = tile.register(None)
+    return tile(tile), _lanewise(lambda b, x: b.select(b.fcmp_ordered(">", zero, x), zero, x))
+
+
+@intrinsic
+def where_positive(typing: Any, test: Any, tile: Any) -> Any:
+    """`tile` where `test` is positive, and zero elsewhere."""
+    zero = tile.register(None)
+    code = _lanewise(lambda b, t, x: b.select(b.fcmp_ordered(">", t, zero), x, zero))
+    return tile(test, tile), code
+
+
+@intrinsic
+def totals(typing: Any, tile: Any) -> Any:
+    """One register whose k-th lane is the sum of the tile's k-th register."""
+    count, lanes = len(tile.cells), tile.lanes
+
+    def merge(builder: Any, a: Any, b: Any, bit: int) -> Any:
+        """Add lanes that differ in `bit`. Those without it take a's sums, the others b's."""
+        own = [lane + lanes * bool(lane & bit) for lane in range(lanes)]
+        return builder.fadd(
+            _shuffle(builder, a, b, own), _shuffle(builder, a, b, [lane ^ bit for lane in own])
+        )
+
+    def cell(builder: Any, i: int, j: int, value: Any) -> Any:
+        sums, bit = [builder.extract_value(value, k) for k in range(count)], 1
+        while len(sums) > 1:
+            sums = [merge(builder, a, b, bit) for a, b in zip(sums[::2], sums[1::2], strict=True)]
+            bit *= 2
+        total = sums[0]
+        while (half := total.type.count // 2) >= count:
+            halves = (_shuffle(builder, total, total, range(k, k + half)) for k in (0, half))
+            total = builder.fadd(*halves)
+        return total
+
+    result = Tile(1, 1, count)
+    return result(tile), _cell_by_cell(result, cell)
+
+
+# Denormal numbers
+
+FLUSH_DENORMALS = 0x8040
+"""x86's flush-to-zero and denormals-are-zero bits. Dead units' moments decay into that range,
+where some processors take a hundred times as long."""
+
+
+@intrinsic
+def swap_float_mode(typing: Any, mode: Any) -> Any:
+    """Set the FLUSH_DENORMALS bits as in `mode`, and return what they were."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        if not binding.get_process_triple().startswith("x86"):
+            return arguments[0]
+        word = cgutils.alloca_once(builder, _INDEX)
+
+        def call(name: str) -> None:
+            kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t])
+            function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.x86.sse.{name}")
+            builder.call(function, [builder.bitcast(word, cgutils.voidptr_t)])
+
+        call("stmxcsr")
+        before = builder.load(word)
+        others = builder.and_(before, _INDEX(~FLUSH_DENORMALS))
+        builder.store(builder.or_(others, arguments[0]), word)
+        call("ldmxcsr")
+        return builder.and_(before, _INDEX(FLUSH_DENORMALS))
+
+    return types.int32(types.int32), generate

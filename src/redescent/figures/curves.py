@@ -1,0 +1,55 @@
+"""Test and training error along a study's main axis."""
+
+import xarray as xr
+from matplotlib.figure import Figure
+
+from redescent.figures.lines import draw_line, finish, interval_note, lines, main_axis
+from redescent.figures.style import colours, legend_below, panels, styled
+
+
+@styled
+def draw(
+    summaries: list[xr.Dataset], descents: dict[str, xr.Dataset] | None = None, axis: str = ""
+) -> Figure:
+    """A row for each study. `descents` holds verdicts by study."""
+    along = [axis or main_axis(summary) for summary in summaries]
+    rows = [list(lines(*pair)) for pair in zip(summaries, along, strict=True)]
+    palette = iter(colours(sum(map(len, rows))))
+    figure, axes = panels(2 * len(summaries), height=2.5 + 0.6 / len(summaries))
+    for summary, x, row, test, train in zip(
+        summaries, along, rows, axes[::2], axes[1::2], strict=True
+    ):
+        descent = (descents or {}).get(summary.attrs["study"])
+        for line, colour in zip(row, palette, strict=False):
+            draw_line(test, line, "test_mse", descent, colour)
+            draw_line(train, line, "train_mse", None, colour, label="_")
+        finish(test, summary, x, "test_mse")
+        finish(train, summary, x, "train_mse")
+        test.set_title(f"{summary.attrs['study']} ({interval_note(summary)})")
+    legend_below(figure, 3 if sum(map(len, rows)) < 8 else 4)
+    return figure
+
+
+@styled
+def draw_bounded(summary: xr.Dataset, descent: xr.Dataset) -> Figure:
+    return _other_error(summary, descent, "test_miss_rate", main_axis(summary))
+
+
+@styled
+def draw_stopped(summary: xr.Dataset, descent: xr.Dataset) -> Figure:
+    axis = main_axis(summary)
+    return _other_error(summary, descent, "stopped_test_mse", "model" if axis == "epoch" else axis)
+
+
+def _other_error(summary: xr.Dataset, descent: xr.Dataset, variable: str, axis: str) -> Figure:
+    """Another measure of the test error, beside the usual one."""
+    figure, (usual, other) = panels(2, height=3.1, sharey=variable == "stopped_test_mse")
+    found = list(lines(summary, axis))
+    for line, colour in zip(found, colours(len(found)), strict=True):
+        draw_line(usual, line, "test_mse", None, colour, label="_")
+        draw_line(other, line, variable, descent, colour)
+    finish(usual, summary, axis, "test_mse")
+    finish(other, summary, axis, variable)
+    usual.set_title(f"{summary.attrs['study']} ({interval_note(summary)})")
+    legend_below(figure)
+    return figure

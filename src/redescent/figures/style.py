@@ -1,0 +1,127 @@
+"""What all figures share."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, ParamSpec
+
+import matplotlib as mpl
+import numpy as np
+import xarray as xr
+from cycler import cycler
+from matplotlib import ticker
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+
+# Okabe and Ito's colours, which stay apart under colour blindness.
+COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
+GUIDE: dict[str, Any] = {"color": "0.35", "linewidth": 0.8, "linestyle": ":"}
+WIDTH = 7.0  # inches
+STYLE: Any = {
+    "axes.prop_cycle": cycler(color=COLOURS),
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlelocation": "left",
+    "axes.titlesize": 9,
+    "font.size": 8.5,
+    "legend.fontsize": 7.5,
+    "legend.frameon": False,
+    "lines.linewidth": 1.3,
+    "lines.markersize": 3,
+    "pdf.fonttype": 42,
+    "savefig.dpi": 170,
+    "text.parse_math": False,  # a user's $ is a $
+}
+P = ParamSpec("P")
+
+
+class StyledFigure(Figure):
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        with mpl.rc_context(STYLE):
+            super().savefig(*arguments, **options)
+
+
+def styled(draw: Callable[P, Figure]) -> Callable[P, Figure]:
+    """Draw in the project's style, and leave a notebook's own style alone."""
+
+    @wraps(draw)
+    def in_style(*arguments: P.args, **options: P.kwargs) -> Figure:
+        with mpl.rc_context(STYLE):
+            return draw(*arguments, **options)
+
+    return in_style
+
+
+def panels(count: int, columns: int = 2, height: float = 2.7, **shared: Any) -> tuple[Figure, Any]:
+    """A figure of the page's width, and a flat list of its axes."""
+    columns = min(columns, count)
+    rows = -(-count // columns)
+    figure = StyledFigure((WIDTH if columns > 1 else 5.0, rows * height), layout="constrained")
+    axes = list(figure.subplots(rows, columns, squeeze=False, **shared).flat)
+    for spare in axes[count:]:
+        spare.remove()
+    return figure, axes[:count]
+
+
+def colours(count: int, ordered: bool = False) -> list[Any]:
+    if ordered or count > len(COLOURS):
+        return list(mpl.colormaps["viridis"](np.linspace(0, 0.88, count)))
+    return COLOURS[:count]
+
+
+def band(axes: Axes, x: Any, values: xr.DataArray, **line: Any) -> None:
+    """An estimate as a line, and its interval as a band that does not stretch the axes."""
+    estimate, lower, upper = values.transpose("statistic", ...).values
+    line.setdefault("marker", "o" if len(estimate) <= 30 else None)
+    (drawn,) = axes.plot(x, estimate, **line)
+    limits = axes.dataLim.frozen()
+    axes.fill_between(x, lower, upper, color=drawn.get_color(), alpha=0.18, linewidth=0)
+    axes.dataLim.set(limits)
+
+
+def noise_floor(axes: Axes, result: xr.Dataset) -> None:
+    if (sigma := result.attrs["noise_sd"]) > 0:
+        axes.axhline(sigma**2, label="noise floor σ²", **GUIDE)
+
+
+def number(value: float, _: object = None) -> str:
+    """A tick's label: plain where that is short, and else a power of ten."""
+    if value == 0 or 1e-3 <= abs(value) < 1e5:
+        return f"{value:,.6g}"
+    mantissa, exponent = f"{value:.1e}".split("e")
+    power = "10" + str(int(exponent)).translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))
+    return power if float(mantissa) == 1 else f"{float(mantissa):g}×{power}"
+
+
+class _Logarithmic(ticker.Locator):
+    """Powers of ten over a wide range, and enough round numbers over a narrow one."""
+
+    def __call__(self) -> Any:
+        low, high = sorted(self.axis.get_view_interval())  # type: ignore[union-attr]
+        if high < 4 * low:
+            return ticker.MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(low, high)
+        multiples = (1, 2, 5) if high < 300 * low else (1,)
+        return ticker.LogLocator(subs=multiples, numticks=8).tick_values(low, high)
+
+
+def log_ticks(axis: Axis) -> None:
+    axis.set_major_locator(_Logarithmic())
+    axis.set_major_formatter(ticker.FuncFormatter(number))
+    axis.set_minor_formatter(ticker.NullFormatter())
+
+
+def logarithmic(axes: Axes, which: str = "xy") -> None:
+    for name in which:
+        axes.set(**{f"{name}scale": "log"})
+        log_ticks(getattr(axes, f"{name}axis"))
+
+
+def legend_below(figure: Figure, columns: int = 3) -> None:
+    """One legend for all panels, where it covers no data."""
+    entries = {
+        label: handle
+        for axes in figure.axes
+        for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
+    }
+    if entries:
+        figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=columns)

@@ -1,0 +1,55 @@
+"""The rungs of a ladder, or the values of a sweep, side by side."""
+
+import xarray as xr
+from matplotlib.figure import Figure
+
+from redescent.figures.lines import draw_line, finish, interval_note, lines, main_axis
+from redescent.figures.style import COLOURS, colours, legend_below, panels, styled
+
+
+@styled
+def draw(
+    summaries: dict[str, xr.Dataset], variable: str, setting: str, descent: xr.Dataset | None = None
+) -> Figure:
+    """`setting` names what a sweep varies, and is empty for a ladder."""
+    first = next(iter(summaries.values()))
+    axis = main_axis(first)
+    if variable == "stopped_test_mse" and axis == "epoch":
+        axis = "model"
+    found = {label: list(lines(summary, axis)) for label, summary in summaries.items()}
+    verdicts = {
+        label: None if descent is None else descent.isel(curve=(descent["variant"] == label).values)
+        for label in summaries
+    }
+    if setting and all(len(row) == 1 for row in found.values()):
+        figure, (test, train) = panels(2, height=3.1)
+        for (label, (line,)), colour in zip(found.items(), colours(len(found)), strict=True):
+            draw_line(test, line, variable, verdicts[label], colour, f"{setting} = {label}")
+            draw_line(train, line, "train_mse", None, colour, "_")
+        finish(test, first, axis, variable)
+        finish(train, first, axis, "train_mse")
+        test.set_title(interval_note(first))
+        legend_below(figure, 2)
+        return figure
+    figure, axes = panels(len(found), columns=3, height=2.1)
+    for step, (panel, (label, row)) in enumerate(zip(axes, found.items(), strict=True)):
+        for line, colour in zip(row, colours(len(row)), strict=True):
+            draw_line(panel, line, variable, verdicts[label], colour)
+        name = (
+            f"{setting} = {label}" if setting else f"{'+ ' * bool(step)}{label.replace('_', ' ')}"
+        )
+        verdict = row[0].verdict(verdicts[label]) if len(row) == 1 else None
+        if verdict is None:
+            panel.set_title(name)
+            panel.legend()
+        else:
+            never = ", never interpolated" * (
+                verdict["interpolated"].item() == "never interpolated"
+            )
+            panel.set_title(f"{name}\n", fontweight="bold")
+            note = f"{verdict['shape'].item()}{never}"
+            if diverged := verdict["diverged_runs"].item():
+                note += f", {diverged} diverged"
+            panel.text(0, 1.04, note, transform=panel.transAxes, fontsize=7.5, color=COLOURS[0])
+        finish(panel, summaries[label], axis, variable, floor=False)
+    return figure

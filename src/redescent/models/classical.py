@@ -1,0 +1,120 @@
+"""Models that need no training loop."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import combinations_with_replacement
+from typing import Any
+
+import numpy as np
+
+from redescent.code import locate
+from redescent.config import models
+from redescent.config.training import Training
+from redescent.models import linear
+
+Features = Callable[[np.ndarray], np.ndarray]
+
+
+@dataclass(frozen=True)
+class Fit:
+    predict: Callable[[np.ndarray], np.ndarray]
+    """From inputs to predictions of shape (rows, epochs). Only gradient descent has several."""
+    n_parameters: int
+    degrees_of_freedom: float = np.nan
+    effective_parameters: Callable[[np.ndarray], float] = lambda x: np.nan
+    """n times the mean squared norm of the smoother's weights at x (Curth et al., 2023)."""
+
+
+def fit(
+    model: models.Solved,
+    x: np.ndarray,
+    y: np.ndarray,
+    key: int,
+    training: Training | None = None,
+    epochs: np.ndarray | None = None,
+) -> Fit:
+    match model:
+        case models.Mean():
+            return Fit(lambda at: np.full((len(at), 1), y.mean()), 1, 1.0, lambda at: 1.0)
+        case models.Forest():
+            return _forest(model.leaves[0], x, y, key)
+        case models.Regressor():
+            return _regressor(model, x, y, key)
+    features = _features(model, x.shape[1], key)
+    design, intercept = features(x), getattr(model, "intercept", False)
+    centre, level = (design.mean(0), y.mean()) if intercept else (0.0, 0.0)
+    solution = _solve(model, design - centre, y - level, training, epochs)
+
+    def effective_parameters(at: np.ndarray) -> float:
+        if solution.smoother is None:
+            return np.nan
+        squares = np.square((features(at) - centre) @ solution.smoother).sum(1)
+        return len(y) * squares.mean() + intercept
+
+    return Fit(
+        lambda at: (features(at) - centre) @ solution.weights + level,
+        design.shape[1] + intercept,
+        solution.degrees_of_freedom + intercept,
+        effective_parameters,
+    )
+
+
+def _solve(
+    model: Any, x: np.ndarray, y: np.ndarray, training: Training | None, epochs: np.ndarray | None
+) -> linear.Coefficients:
+    match model:
+        case models.GradientDescent():
+            assert training is not None
+            assert epochs is not None
+            return linear.gradient_descent(x, y, training.learning_rate, epochs)
+        case models.Ridge():
+            penalty = model.penalty or linear.best_ridge_penalty(x, y, model.intercept)
+            return linear.ridge(x, y, penalty)
+        case models.Lasso():
+            return linear.lasso(x, y, model.penalty)
+        case models.OnFeatures() if model.lasso:
+            return linear.lasso(x, y, model.lasso)
+    return linear.ridge(x, y, getattr(model, "ridge", 0.0))
+
+
+def _features(model: models.Sized, inputs: int, key: int) -> Features:
+    if isinstance(model, models.Polynomial):
+        degrees = range(1, model.degree[0] + 1)
+        terms = [list(t) for d in degrees for t in combinations_with_replacement(range(inputs), d)]
+        return lambda x: np.stack([x[:, term].prod(1) for term in terms], 1)
+    if isinstance(model, models.RandomFeatures):
+        return _random_layer(model, inputs, key)
+    return lambda x: x[:, : model.size]
+
+
+def _random_layer(model: models.RandomFeatures, inputs: int, key: int) -> Features:
+    """Scaled by 1/√width, so that a penalty means the same at every width."""
+    width = model.features[0]
+    normals = np.random.default_rng(key).standard_normal((width, inputs + 2))
+    weights = normals[:, :inputs].T * model.scale / np.sqrt(inputs)
+    if model.activation == "relu":
+        return lambda x: np.maximum(x @ weights + normals[:, -1], 0) * np.sqrt(2 / width)
+    phase = np.arctan2(normals[:, -1], normals[:, -2])  # uniform on the circle
+    return lambda x: np.cos(x @ weights + phase) * np.sqrt(2 / width)
+
+
+def _forest(leaves: int, x: np.ndarray, y: np.ndarray, key: int) -> Fit:
+    """No bootstrap, so that every full tree interpolates. Random split features tell them apart."""
+    from sklearn.ensemble import RandomForestRegressor
+
+    forest = RandomForestRegressor(
+        n_estimators=max(1, round(leaves / len(y))),
+        max_leaf_nodes=leaves if 1 < leaves < len(y) else None,
+        min_samples_split=2 if leaves > 1 else len(y) + 1,
+        max_features="sqrt",
+        bootstrap=False,
+        random_state=key % 2**32,
+    ).fit(x, y)
+    return Fit(lambda at: forest.predict(at)[:, None], leaves)
+
+
+def _regressor(model: models.Regressor, x: np.ndarray, y: np.ndarray, key: int) -> Fit:
+    regressor = locate(model.path)(**model.keywords)
+    random_states = [name for name in regressor.get_params() if name.endswith("random_state")]
+    regressor.set_params(**dict.fromkeys(random_states, key % 2**32)).fit(x, y)
+    return Fit(lambda at: np.reshape(regressor.predict(at), (len(at), 1)), model.size or 0)

@@ -1,0 +1,65 @@
+"""What one run is expected to cost, on a recent core. It shapes jobs, and never a result."""
+
+from dataclasses import dataclass
+from math import comb
+
+from redescent.config import models
+from redescent.config.block import Block
+from redescent.data.sample import COMMON_ROWS
+from redescent.engines.fused.layout import CHUNK
+from redescent.models import networks
+from redescent.training.epochs import recorded_epochs, snapshot_epochs
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    megabytes: float
+    shared_seconds: float = 1.0
+    """Paid once by a job, however many runs it holds."""
+    shared_megabytes: float = 300
+
+
+def run_cost(block: Block, features: int, engine: str) -> Cost:
+    rows = block.n + block.test_size + COMMON_ROWS
+    epochs = block.training.epochs if block.training else 1
+    kept = len(snapshot_epochs(epochs)) * (block.n + COMMON_ROWS)
+    data_bytes = 32 * rows * (features + 2) + 16 * kept
+    if not isinstance(block.model, models.Trained):
+        return _solved(block, features, rows, data_bytes + 8 * rows * len(recorded_epochs(epochs)))
+    assert block.training is not None
+    parameters, units = _extent(block.model, features)
+    batch = block.training.rows_per_batch(block.n)
+    steps = epochs * -(-block.n // batch)
+    row_seconds = 20e-9 + 45e-12 * parameters
+    evaluated = len(recorded_epochs(epochs)) * rows + min(epochs, 500) * block.test_size
+    seconds = (steps * max(batch, 32) + evaluated / 3) * row_seconds + evaluated * 4e-9
+    if engine == "fused":
+        at_once = batch if getattr(block.model, "batch_norm", True) else min(batch, CHUNK)
+        return Cost(
+            seconds, (data_bytes + 48 * parameters) / 1e6, 1, 300 + 20 * units * at_once / 1e6
+        )
+    effort = 3 if block.training.gradient_penalty else 1
+    megabytes = (data_bytes + 48 * parameters + 24 * effort * units * max(batch, 512)) / 1e6
+    return Cost(3 * effort * seconds, megabytes, 4 + effort * steps * 4e-4, 700)
+
+
+def _extent(model: models.Trained, features: int) -> tuple[int, int]:
+    """Parameters and units. A user's module is guessed to be two hidden layers of its size."""
+    if isinstance(model, models.Module):
+        width = model.size or 64
+        return width * (features + width), 2 * width
+    network = networks.layers(model, features)
+    return networks.count_parameters(network), sum(layer.outputs for layer in network)
+
+
+def _solved(block: Block, inputs: int, rows: int, data_bytes: float) -> Cost:
+    model, n = block.model, block.n
+    if isinstance(model, models.Forest | models.Regressor):
+        trees = max(1, (model.size or 0) / n) if isinstance(model, models.Forest) else 30
+        return Cost(trees * (1e-3 + 3e-7 * n * inputs + 1e-7 * rows), data_bytes / 1e6, 2)
+    p = model.size or inputs
+    if isinstance(model, models.Polynomial):
+        p = comb(inputs + p, p)
+    seconds = 1e-3 + 5e-10 * n * p * min(n, p) + 1.5e-8 * rows * p
+    return Cost(seconds, data_bytes / 1e6, 0.5, 200 + 8 * p * (6 * n + 3 * block.test_size) / 1e6)

@@ -1,0 +1,39 @@
+"""Check a config, and plan every study in it."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from redescent import code
+from redescent.config.config import load, look_up
+from redescent.config.studies import Findings, Thesis
+from redescent.errors import InputError
+from redescent.plan.findings import plan_findings
+from redescent.plan.grids import plan_grid
+from redescent.plan.steps import Plan
+from redescent.plan.thesis import plan_thesis
+
+
+def make_plan(own: Mapping[str, Any]) -> Plan:
+    """`own` is the user's config, which is laid over the shipped one."""
+    code.forget()
+    plan = Plan(load(own))
+    for name in [*plan.config.run, *(own.get("studies") or ())]:
+        plan_study(plan, name)
+    for name in plan.config.studies:
+        # A shipped study that nobody asked for may not suit the user's data and models.
+        with suppress(InputError):
+            plan_study(plan, name)
+    return plan
+
+
+def plan_study(plan: Plan, name: str) -> list[str]:
+    if name not in plan.targets:
+        match study := look_up(plan.config.studies, name, "run"):
+            case Thesis():
+                plan.targets[name] = plan_thesis(plan, name, study)
+            case Findings():
+                plan.targets[name] = plan_findings(plan, plan_study)
+            case _:
+                plan.targets[name] = plan_grid(plan, name)
+    return plan.targets[name]

@@ -1,0 +1,95 @@
+"""Join a study's blocks into one file, holding one block in memory at a time."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from redescent.config.grid import Grid
+from redescent.storage import Contents, Piece, read_attributes, read_variables
+
+PREDICTION_DIMS = {"snapshot", "row", "point"}
+Place = tuple[int, int]
+"""A block's position along `model` and `n`."""
+
+
+def history(blocks: list[Path], places: list[Place], study: str, grid: Grid) -> Contents:
+    return _join(blocks, places, study, grid, predictions=False)
+
+
+def predictions(blocks: list[Path], places: list[Place], study: str, grid: Grid) -> Contents:
+    return _join(blocks, places, study, grid, predictions=True)
+
+
+def _join(
+    blocks: list[Path], places: list[Place], study: str, grid: Grid, predictions: bool
+) -> Contents:
+    def wanted(dims: tuple[str, ...]) -> bool:
+        return bool(PREDICTION_DIMS & set(dims)) == predictions
+
+    # Any block of a model and n knows all that they have in common.
+    cells = dict(zip(places, blocks, strict=True))
+    headers = {place: read_attributes(block) for place, block in cells.items()}
+    coords: dict[str, np.ndarray] = {}
+    for block in cells.values():
+        for name, dims, read in read_variables(block):
+            if dims == (name,) and wanted(dims):
+                coords[name] = max(coords.get(name, np.empty(0)), read(), key=len)
+    coords |= {
+        "model": np.array(list(grid.models)),
+        "n": np.array(grid.sample_sizes),
+        "draw": np.arange(grid.draws),
+        "init": np.arange(grid.inits),
+    }
+
+    def pieces() -> Iterator[Piece]:
+        yield (
+            {},
+            _along_model(grid, [headers[m, 0]["n_parameters"] for m in range(len(grid.models))]),
+        )
+        for (model, n), block in zip(places, blocks, strict=True):
+            place: dict[str, int | slice] = {"model": model, "n": n}
+            variables = {}
+            for name, dims, read in read_variables(block):
+                if name in ("draw", "init", "row"):
+                    numbers = read()
+                    place[name] = slice(numbers[0], numbers[-1] + 1)
+                elif dims != (name,) and wanted(dims):
+                    # A model without epochs is the same at all of them.
+                    values, timed = read(), ("epoch", "snapshot")
+                    shape = [
+                        len(coords[dim]) if dim in timed else size
+                        for dim, size in zip(dims, values.shape, strict=True)
+                    ]
+                    cell = ("model", "n") if "draw" in dims else ()
+                    variables[name] = (*cell, *dims), np.broadcast_to(values, shape)
+            yield place, variables
+
+    return Contents(coords, pieces(), _attributes(study, grid, list(headers.values())))
+
+
+def _along_model(grid: Grid, n_parameters: list[int]) -> dict[str, Any]:
+    families = [label.partition("[")[0] if "[" in label else "models" for label in grid.models]
+    sizes = [
+        model.size if "[" in label else count
+        for (label, model), count in zip(grid.models.items(), n_parameters, strict=True)
+    ]
+    values = {"n_parameters": n_parameters, "family": families, "size": sizes}
+    return {name: (("model",), value) for name, value in values.items()}
+
+
+def _attributes(study: str, grid: Grid, headers: list[dict[str, Any]]) -> dict[str, Any]:
+    versions = {k: v for header in headers for k, v in json.loads(header["versions"]).items()}
+    return {
+        "coordinates": "n_parameters family size",
+        "study": study,
+        "study_settings": grid.model_dump_json(),
+        "seed": grid.seed,
+        "engine": ", ".join(sorted({header["engine"] for header in headers})),
+        "training_code_digest": ", ".join(sorted({header["code_digest"] for header in headers})),
+        "noise_sd": headers[0]["noise_sd"],
+        "target_variance": headers[0]["target_variance"],
+        "versions": json.dumps(versions),
+    }

@@ -1,0 +1,105 @@
+"""What is kept of a block's runs, whatever the model."""
+
+import numpy as np
+
+from redescent.config.block import Block
+from redescent.data.sample import TEST_PARTS
+from redescent.storage import Contents
+from redescent.training.epochs import recorded_epochs, snapshot_epochs
+from redescent.training.samples import Samples
+
+ERRORS = "train_mse", "test_mse", "batch_loss", "part_mse"
+
+
+class Record:
+    def __init__(self, block: Block, samples: Samples) -> None:
+        self.block, self.samples = block, samples
+        epochs = block.training.epochs if block.training else 1
+        self.coords = {
+            "draw": np.arange(*block.draws),
+            "init": np.arange(*block.inits),
+            "epoch": recorded_epochs(epochs),
+            "snapshot": snapshot_epochs(epochs),
+            "row": np.arange(block.n),
+            "point": np.arange(len(samples.raw[0].common.y)),
+        }
+        self.arrays: dict[str, np.ndarray] = {}
+        self.dims: dict[str, tuple[str, ...]] = {}
+        self.train_y = np.stack([sample.train.y for sample in samples.raw])
+        self.test_y = np.stack([sample.test.y for sample in samples.raw])
+        self._miss = self.test_y.std(1, keepdims=True) / 2
+        self.declare(("epoch",), "train_mse", "test_mse", "test_miss_rate")
+        self.declare(("snapshot", "row"), "train_prediction")
+        self.declare(("snapshot", "point"), "common_prediction")
+        self._parts = None
+        if samples.raw[0].test_part is not None:
+            parts = np.array([sample.test_part for sample in samples.raw])
+            self._parts = (parts + TEST_PARTS * np.arange(len(parts))[:, None]).ravel()
+            self.coords["part"] = np.arange(TEST_PARTS)
+            self.declare(("epoch", "part"), "part_mse")
+            self.declare(("part",), "part_rows")
+            self.arrays["part_rows"][:] = self._sum_by_part(None)
+
+    def declare(self, dims: tuple[str, ...], *names: str) -> None:
+        """Add variables that have these dimensions for each run."""
+        shape = len(self.train_y), *(len(self.coords[dim]) for dim in dims)
+        self.arrays |= {name: np.full(shape, np.nan) for name in names}
+        self.dims |= dict.fromkeys(names, dims)
+
+    def position(self, dim: str, epoch: int) -> int | None:
+        at = int(np.searchsorted(self.coords[dim], epoch))
+        return at if self.coords[dim][at] == epoch else None
+
+    def _sum_by_part(self, values: np.ndarray | None) -> np.ndarray:
+        assert self._parts is not None
+        sums = np.bincount(self._parts, values, len(self.test_y) * TEST_PARTS)
+        return sums.reshape(-1, TEST_PARTS)
+
+    def errors(self, at: int, train: np.ndarray, test: np.ndarray) -> None:
+        """Score the scaled predictions of the `at`-th recorded epoch."""
+        residuals = self.samples.unscale(test) - self.test_y
+        squares = np.square(residuals)
+        self.arrays["train_mse"][:, at] = np.square(
+            self.samples.unscale(train) - self.train_y
+        ).mean(1)
+        self.arrays["test_mse"][:, at] = squares.mean(1)
+        self.arrays["test_miss_rate"][:, at] = 1 - (np.abs(residuals) <= self._miss).mean(1)
+        if self._parts is not None:
+            sums = self._sum_by_part(squares.ravel())
+            self.arrays["part_mse"][:, at] = sums / self.arrays["part_rows"]
+
+    def snapshot(self, at: int, train: np.ndarray, common: np.ndarray) -> None:
+        self.arrays["train_prediction"][:, at] = self.samples.unscale(train)
+        self.arrays["common_prediction"][:, at] = self.samples.unscale(common)
+
+    def _flag_divergence(self) -> np.ndarray:
+        """Make a run's errors infinite from the epoch at which one of them stopped being finite."""
+        errors = [self.arrays[name] for name in ERRORS if name in self.arrays]
+        whole_set = [error for error in errors if error.ndim == 2]
+        lost = np.logical_or.accumulate(~np.isfinite(whole_set).all(0), axis=1)
+        for error in errors:
+            error[lost] = np.inf
+        self.arrays["test_miss_rate"][lost] = 1
+        return lost[:, -1]
+
+    def contents(self, n_parameters: int, engine: str) -> Contents:
+        raw, population = self.samples.raw, self.samples.population
+        by_run = {"diverged": ((), self._flag_divergence()), "train_y": (("row",), self.train_y)}
+        by_run |= {name: (self.dims[name], values) for name, values in self.arrays.items()}
+        variables = {"common_y": (("point",), raw[0].common.y)}
+        if raw[0].common.f is not None:
+            by_run["train_f"] = ("row",), np.array([sample.train.f for sample in raw])
+            variables["common_f"] = ("point",), raw[0].common.f
+        grid = len(self.coords["draw"]), len(self.coords["init"])
+        stacked = {
+            name: (("draw", "init", *dims), values.reshape(*grid, *values.shape[1:]))
+            for name, (dims, values) in by_run.items()
+        }
+        attributes = {
+            "seed": self.block.seed,
+            "engine": engine,
+            "n_parameters": n_parameters,
+            "noise_sd": np.nan if population.noise_sd is None else population.noise_sd,
+            "target_variance": population.target_variance,
+        }
+        return Contents(self.coords, [({}, variables), ({}, stacked)], attributes)

@@ -1,0 +1,35 @@
+"""Fit a block of models that need no training loop."""
+
+from pathlib import Path
+
+import numpy as np
+
+from redescent.config.block import Block
+from redescent.config.models import Solved
+from redescent.models.classical import fit
+from redescent.storage import Contents
+from redescent.training.record import Record
+from redescent.training.samples import load_samples, run_keys
+
+
+@np.errstate(all="ignore")  # a diverged run is flagged
+def solve(block: Block, loader: str, population: Path) -> Contents:
+    assert isinstance(block.model, Solved)
+    samples = load_samples(block, loader, population)
+    record = Record(block, samples)
+    record.declare((), "degrees_of_freedom", "effective_parameters")
+    epochs = record.coords["epoch"]
+    predicted = {name: np.empty((len(epochs), *x.shape[:2])) for name, x in samples.inputs.items()}
+    for run, key in enumerate(run_keys(block, "init")):
+        x, y = samples.inputs["train"][run], samples.targets[run]
+        fitted = fit(block.model, x, y, key, block.training, epochs)
+        for name, inputs in samples.inputs.items():
+            predicted[name][:, run] = fitted.predict(inputs[run]).T
+        common = samples.inputs["common"][run]
+        record.arrays["degrees_of_freedom"][run] = fitted.degrees_of_freedom
+        record.arrays["effective_parameters"][run] = fitted.effective_parameters(common)
+    for at, epoch in enumerate(epochs):
+        record.errors(at, predicted["train"][at], predicted["test"][at])
+        if (snapshot := record.position("snapshot", epoch)) is not None:
+            record.snapshot(snapshot, predicted["train"][at], predicted["common"][at])
+    return record.contents(fitted.n_parameters, "classical")

@@ -1,0 +1,188 @@
+"""The fused engine, held to PyTorch in float64."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+
+from redescent.config.models import Mlp, Skip
+from redescent.config.training import Training
+from redescent.engines.batches import batch_edges, shuffle, shuffle_unit
+from redescent.engines.ensemble import Task
+from redescent.engines.fused.ensemble import FusedEnsemble
+from redescent.engines.torch.ensemble import TorchEnsemble
+from redescent.engines.torch.network import build
+
+RUNS = np.arange(2)
+
+
+def make_task(training, n, features=3, seed=0):
+    random = np.random.default_rng(seed)
+    x, test = random.normal(size=(2, n, features)), random.normal(size=(2, 77, features))
+    y = np.sin(x.sum(2)) + 0.1 * random.normal(size=(2, n))
+    inputs = {"train": x.astype("f4"), "test": test.astype("f4")}
+    return Task(training, inputs, y.astype("f4"), [seed, seed + 1], [seed + 2, seed + 3])
+
+
+def generated(seed, steps):
+    """A network, batch size and optimiser, and an n that gives so many steps in one epoch."""
+    random = np.random.default_rng(seed)
+    skips, norm = seed % 2, bool(seed // 2 % 2)
+    hidden = random.integers(1, 40, random.choice([1, 3] if skips else [0, 1, 2, 3])).tolist()
+    kind = {"kind": "skip" if skips else "mlp", "hidden": hidden, "batch_norm": norm}
+    batch = int(random.choice([8, 16, 17, 20, 21, 33, 50, 52, 53, 64, 66, 130, 300]))
+    n = batch * steps + (int(random.choice([0, 1, -3])) if steps > 1 else 0)
+    sgd = {"optimizer": "sgd", "momentum": random.choice([0, 0.9])} if seed % 3 == 0 else {}
+    training = Training(
+        batch_size=batch,
+        weight_decay=random.choice([0, 0.01]),
+        shuffle=random.choice(["rows", "batches", "none"]).item(),
+        betas=(0.9, 0.99),
+        **sgd,
+    )
+    model = (Skip if skips else Mlp)(**kind)
+    return model, make_task(training, n, int(random.integers(1, 12)), seed)
+
+
+def both(model, task):
+    return FusedEnsemble(model, task), TorchEnsemble(model, task, torch.float64)
+
+
+def tensor(fused, name, region=0):
+    return fused.states[:, region * fused.layout.region + fused.layout.positions(name)]
+
+
+def assert_close(actual, expected, tolerance):
+    """Within a share of the largest expected value."""
+    np.testing.assert_allclose(actual, expected, rtol=0, atol=tolerance * np.abs(expected).max())
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_outputs_gradients_and_running_statistics(seed):
+    model, task = generated(seed, steps=1)
+    plain = task.training.model_copy(update={"optimizer": "sgd", "momentum": 0, "weight_decay": 0})
+    fused, reference = both(model, Task(**vars(task) | {"training": plain}))
+    assert fused.n_parameters == reference.n_parameters
+    assert_close(fused.predict("test", RUNS), reference.predict("test", RUNS), 1e-5)
+    np.testing.assert_allclose(fused.train(1, 1), reference.train(1, 1), rtol=1e-5)
+    # Without momentum, the first moment is the gradient.
+    gradients = [tensor(fused, name, region=1).ravel() for name in reference.parameters]
+    expected = [
+        np.zeros(p.numel()) if p.grad is None else p.grad.numpy().ravel()
+        for p in reference.parameters.values()
+    ]
+    assert_close(np.concatenate(gradients), np.concatenate(expected), 1e-4)
+    for name, at in zip(("mean", "var"), fused.layout.running_statistics(), strict=True):
+        buffers = [b for key, b in reference.buffers.items() if key.endswith(name)]
+        assert len(at) == sum(b.shape[1] for b in buffers)
+        if buffers:
+            assert_close(fused.states[:, at], torch.cat(buffers, 1).numpy(), 1e-5)
+
+
+@pytest.mark.parametrize("seed", range(100, 124))
+def test_twenty_steps(seed):
+    fused, reference = both(*generated(seed, steps=10))
+    for epoch in 1, 2:
+        np.testing.assert_allclose(fused.train(epoch, epoch), reference.train(epoch, epoch), 1e-4)
+    assert_close(fused.predict("test", RUNS), reference.predict("test", RUNS), 1e-4)
+    assert_close(fused.weights(), reference.weights(), 1e-3)
+    np.testing.assert_allclose(fused.inactive_share(), reference.inactive_share())
+    if fused._schedule.adam or reference.training.momentum:  # else torch keeps no moment
+        np.testing.assert_allclose(fused.moment_norms(), reference.moment_norms(), rtol=1e-3)
+
+
+def test_the_kernel_is_also_right_with_narrow_registers():
+    if "avx2" not in torch.backends.cpu.get_cpu_capability().lower().replace("512", "2"):
+        pytest.skip("this processor cannot run AVX2")
+    command = [sys.executable, "-m", "pytest", "-q", __file__, "-k", "outputs or twenty_steps"]
+    narrow = os.environ | {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": ""}
+    done = subprocess.run(command, env=narrow, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout
+
+
+@pytest.mark.parametrize("optimizer", ["adam", "sgd"])
+def test_the_stacked_ensemble_is_a_plain_training_loop(optimizer):
+    model = Skip(kind="skip", hidden=[6, 7, 6])
+    training = Training(batch_size=10, shuffle="none", optimizer=optimizer, weight_decay=0.1)
+    task = make_task(training, 200)
+    ensemble = TorchEnsemble(model, task, torch.float64)
+    ensemble.train(1, 1)
+    for run in RUNS:
+        network = build(model, 3, task.init_keys[run]).double()
+        kind = {"adam": torch.optim.Adam, "sgd": torch.optim.SGD}[optimizer]
+        steps = kind(network.parameters(), lr=0.001, weight_decay=0.1)
+        x, y = torch.tensor(task.inputs["train"][run]), torch.tensor(task.targets[run])
+        for inputs, targets in zip(x.double().split(10), y.double().split(10), strict=True):
+            steps.zero_grad()
+            torch.nn.functional.mse_loss(network(inputs)[:, 0], targets).backward()
+            steps.step()
+        expected = network.eval()(torch.tensor(task.inputs["test"][run]).double())[:, 0]
+        assert_close(ensemble.predict("test", RUNS)[run], expected.detach().numpy(), 1e-7)
+
+
+@pytest.mark.parametrize("engine", [FusedEnsemble, TorchEnsemble])
+def test_a_restored_ensemble_goes_on_with_the_same_bits(engine):
+    model, task = generated(103, steps=3)
+    unbroken, first, second = (engine(model, task) for _ in range(3))
+    unbroken.train(1, 4)
+    first.train(1, 2)
+    second.restore(first.state())
+    second.train(3, 4)
+    np.testing.assert_array_equal(second.predict("test", RUNS), unbroken.predict("test", RUNS))
+
+
+@pytest.mark.parametrize("engine", [FusedEnsemble, TorchEnsemble])
+@pytest.mark.parametrize("n", [21, 5])
+def test_every_row_trains_and_weighs_equally_in_the_batch_loss(engine, n):
+    """A batch of 20 takes in the 21st row, so the loss is that of one batch of all rows."""
+    model = Skip(kind="skip", hidden=[6, 7, 6])
+    task = make_task(Training(batch_size=20), n)
+    network = build(model, 3, task.init_keys[0]).double()
+    errors = network(torch.tensor(task.inputs["train"][0]).double())[:, 0].detach().numpy()
+    expected = np.mean((errors - task.targets[0]) ** 2)
+    assert engine(model, task).train(1, 1)[0] == pytest.approx(expected, rel=1e-4)
+
+
+@pytest.mark.parametrize("engine", [FusedEnsemble, TorchEnsemble])
+def test_unequal_batches_weigh_rows_equally(engine):
+    task = make_task(Training(batch_size=20, learning_rate=1e-12), 25)
+    ensemble = engine(Mlp(kind="mlp", width=5), task)
+    expected = np.mean((ensemble.predict("train", RUNS) - task.targets) ** 2, axis=1)
+    np.testing.assert_allclose(ensemble.train(1, 1), expected, rtol=1e-5)
+
+
+@pytest.mark.parametrize("engine", [FusedEnsemble, TorchEnsemble])
+def test_a_perfect_fit_scores_zero(engine):
+    """A column of predictions against a row of targets would broadcast to a loss above zero."""
+    model, task = Mlp(kind="mlp", width=5), make_task(Training(), 30)
+    perfect = engine(model, task).predict("train", RUNS)
+    assert engine(model, Task(**vars(task) | {"targets": perfect})).train(1, 1).max() < 1e-12
+
+
+def order(mode, n, batch, epoch, key=1):
+    rows, training = np.empty(n, np.int64), Training(batch_size=batch, shuffle=mode)
+    shuffle(rows, shuffle_unit(training, n), np.uint64(key), epoch)
+    return [tuple(rows) for rows in np.split(rows, batch_edges(training, n)[1:-1])]
+
+
+@pytest.mark.parametrize("n", [60, 61, 64])
+def test_the_three_shuffle_modes(n):
+    fixed = order("none", n, 6, epoch=1)
+    assert sum(fixed, ()) == tuple(range(n)) == sum(order("none", n, 6, epoch=2), ())
+    assert min(map(len, fixed)) > 1
+    first, second = (order("batches", n, 6, epoch) for epoch in (1, 2))
+    assert first != second
+    assert sorted(first) == sorted(second) == fixed
+    first, second = (order("rows", n, 6, epoch) for epoch in (1, 2))
+    assert sorted(sum(first, ())) == list(range(n))
+    assert sorted(first) != sorted(second)
+
+
+def test_all_orders_are_equally_likely():
+    orders = [sum(order("rows", 4, 2, epoch), ()) for epoch in range(4800)]
+    counts = np.unique(orders, axis=0, return_counts=True)[1]
+    assert len(counts) == 24
+    assert np.sum((counts - 200) ** 2 / 200) < 49.7  # χ² with 23 degrees of freedom, at 0.1%

@@ -1,0 +1,115 @@
+"""What joins the plan to Snakemake. Every job runs one planned step: see redescent/job.py."""
+
+import math
+import re
+import shlex
+import sys
+from pathlib import Path
+
+SOURCE = Path(str(workflow.current_basedir)).resolve().parents[1] / "src"
+sys.path.insert(0, str(SOURCE))
+
+from redescent.errors import InputError
+from redescent.plan.planner import make_plan
+from redescent.progress import Work, report_in_background
+
+try:
+    PLAN = make_plan(config)
+except InputError as error:
+    sys.exit(f"Error in the config:\n{error}")
+
+RESULTS = PLAN.results.as_posix()
+ENVIRONMENT = "../../envs/environment.yaml"
+BY_DIGEST = ("calibrations/", "prepared/", "runs/")
+
+
+def in_results(paths):
+    return [f"{RESULTS}/{path}" for path in paths]
+
+
+def write_descriptions():
+    """A result of fixed name has its step's description as an input, rewritten only on a change.
+
+    So new settings or code rerun it even without .snakemake/, and a comment does not.
+    """
+    for path, step in PLAN.steps.items():
+        if not path.startswith(BY_DIGEST):
+            file, text = PLAN.results / ".steps" / f"{path}.json", step.description()
+            if not file.exists() or file.read_text() != text:
+                file.parent.mkdir(parents=True, exist_ok=True)
+                file.write_text(text)
+
+
+if workflow.is_main_process:
+    write_descriptions()
+
+
+class Steps:
+    """The planned steps whose first output fits a pattern, as a rule's functions of wildcards."""
+
+    def __init__(self, pattern):
+        self.pattern = pattern
+
+    def names(self, wildcard):
+        """A constraint under which a mistyped target is reported as unknown."""
+        shape = re.sub(r"\\{(\w+)\\}", r"(?P<\1>[^/]+)", re.escape(self.pattern))
+        found = {match[wildcard] for path in PLAN.steps if (match := re.fullmatch(shape, path))}
+        return "|".join(map(re.escape, sorted(found))) or "(?!)"
+
+    def step(self, wildcards):
+        return PLAN.steps[self.pattern.format(**wildcards)]
+
+    def inputs(self, wildcards):
+        # A file named by its digest has the same contents whenever it was made.
+        paths = self.step(wildcards).inputs
+        timeless = ("calibrations/", "prepared/")
+        return [ancient(f"{RESULTS}/{p}") if p.startswith(timeless) else f"{RESULTS}/{p}" for p in paths]
+
+    def description(self, wildcards):
+        return self.step(wildcards).description()
+
+    def title(self, wildcards, output):
+        return self.step(wildcards).title
+
+    def memory(self, wildcards, attempt):
+        return self.step(wildcards).memory_mb * 2 ** (attempt - 1)
+
+    def minutes(self, wildcards, attempt):
+        return math.ceil(5 + 3 * self.step(wildcards).seconds / 60) * 2 ** (attempt - 1)
+
+    def gpus(self, wildcards):
+        return int(self.step(wildcards).gpu)
+
+    def priority(self, wildcards):
+        return PRIORITY.get(self.step(wildcards).outputs[0], 0)
+
+
+def priorities():
+    """Quick studies first. Within the slow ones, the longest jobs first, so none ends alone."""
+    ranks = {}
+    for name in PLAN.config.run:
+        steps = PLAN.needed(PLAN.targets[name])
+        seconds = sum(step.seconds for step in steps.values())
+        for path, step in steps.items():
+            rank = 10**6 - seconds if seconds < 300 else step.seconds
+            rank = rank if path.startswith("runs/") else 10**6
+            ranks[path] = max(ranks.get(path, 0), round(rank))
+    return ranks
+
+
+PRIORITY = priorities()
+
+
+def job_command(wildcards, output):
+    """Snakemake does not track a param that takes `output`, so another Python reruns nothing."""
+    in_conda = "CONDA" in {method.name for method in workflow.deployment_settings.deployment_method}
+    python = "python" if in_conda else sys.executable
+    search_path = f"PYTHONPATH={shlex.quote(str(SOURCE))}${{PYTHONPATH:+:$PYTHONPATH}}"
+    return f"{search_path} {shlex.join([python, '-P', '-m', 'redescent.job', RESULTS])}"
+
+
+def show_progress():
+    steps = {f"{RESULTS}/{path}": step for path, step in PLAN.steps.items()}
+    jobs = [job for job in workflow.dag.needrun_jobs() if job.output and job.output[0] in steps]
+    work = [Work(steps[j.output[0]].seconds, Path(j.output[0]), Path(j.log[0])) for j in jobs]
+    report_in_background(work, logger.info)
