@@ -6,19 +6,8 @@ import shlex
 import sys
 from pathlib import Path
 
-SOURCE = Path(str(workflow.current_basedir)).resolve().parents[1] / "src"
-sys.path.insert(0, str(SOURCE))
-
-from redescent.errors import InputError
-from redescent.plan.planner import make_plan
 from redescent.progress import Work, report_in_background
 
-try:
-    PLAN = make_plan(config)
-except InputError as error:
-    sys.exit(f"Error in the config:\n{error}")
-
-RESULTS = PLAN.results.as_posix()
 ENVIRONMENT = "../../envs/environment.yaml"
 BY_DIGEST = ("calibrations/", "prepared/", "runs/")
 

@@ -105,12 +105,14 @@ class Thesis(Settings):
     """The study that is its EMC estimate."""
 
 
-class Findings(Settings):
-    """`findings.md`: the papers' claims and their verdicts, from the shipped studies."""
+class Page(Settings):
+    """A page of the docs, with its numbers filled in from the shipped studies."""
 
-    kind: Literal["findings"]
+    kind: Literal["page"]
     caption: str = ""
     """What the study asks, for the report."""
+    template: Literal["findings", "reproduction", "extreme"]
+    """Which page."""
 
 
 def _grid_by_default(study: Any) -> Any:
@@ -118,5 +120,5 @@ def _grid_by_default(study: Any) -> Any:
 
 
 AnyStudy = Annotated[
-    Study | Thesis | Findings, Field(discriminator="kind"), BeforeValidator(_grid_by_default)
+    Study | Thesis | Page, Field(discriminator="kind"), BeforeValidator(_grid_by_default)
 ]

@@ -6,10 +6,11 @@ from typing import Any
 
 from redescent import code
 from redescent.config.config import load, look_up
-from redescent.config.studies import Findings, Thesis
+from redescent.config.studies import Page, Thesis
 from redescent.errors import InputError
-from redescent.plan.findings import plan_findings
 from redescent.plan.grids import plan_grid
+from redescent.plan.pages import plan_page
+from redescent.plan.report import plan_report
 from redescent.plan.steps import Plan
 from redescent.plan.thesis import plan_thesis
 
@@ -24,6 +25,7 @@ def make_plan(own: Mapping[str, Any]) -> Plan:
         # A shipped study that nobody asked for may not suit the user's data and models.
         with suppress(InputError):
             plan_study(plan, name)
+    plan_report(plan)
     return plan
 
 
@@ -32,8 +34,8 @@ def plan_study(plan: Plan, name: str) -> list[str]:
         match study := look_up(plan.config.studies, name, "run"):
             case Thesis():
                 plan.targets[name] = plan_thesis(plan, name, study)
-            case Findings():
-                plan.targets[name] = plan_findings(plan, plan_study)
+            case Page():
+                plan.targets[name] = plan_page(plan, study, plan_study)
             case _:
                 plan.targets[name] = plan_grid(plan, name)
     return plan.targets[name]

@@ -63,4 +63,5 @@ class Plan:
 
     def to_build(self) -> list[str]:
         """What `all` asks for."""
-        return list(dict.fromkeys(path for name in self.config.run for path in self.targets[name]))
+        paths = [path for name in self.config.run for path in self.targets[name]]
+        return list(dict.fromkeys([*paths, *({"report.html"} & set(self.steps))]))
