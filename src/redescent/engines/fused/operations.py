@@ -18,6 +18,7 @@ from redescent.engines.fused.simd import (
     append_unfolded,
     fold,
     load,
+    prefetch,
     relu,
     spread,
     sqrt,
@@ -178,6 +179,8 @@ def learn_linear(op: Any, batch: Batch, rule: Update, first_chunk: bool, last_ch
         dw = (batch.state if first_chunk and last_chunk else w) + gradients
         for k in range(0, inputs, GROUP):
             sums, at = zeros(GROUP, BLOCK), dw + k * BLOCK
+            for moment in range(1, 3):  # so that they arrive while the products are summed
+                prefetch(w + (moment * rule.region + k * BLOCK))
             for register in range(registers):
                 c = place(batch, register * LANES)
                 x_column = load(x + (k * PANEL + c), GROUP, PANEL, 1, 0)

@@ -152,6 +152,16 @@ def store(typing: Any, pointer: Any, tile: Any, row_step: Any = None) -> Any:
     return types.void(pointer, tile, types.int64), generate
 
 
+@intrinsic
+def prefetch(typing: Any, pointer: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        kind = ir.FunctionType(ir.VoidType(), [arguments[0].type, _INDEX, _INDEX, _INDEX])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [arguments[0], _INDEX(0), _INDEX(3), _INDEX(1)])  # read, keep, data
+
+    return types.void(pointer), generate
+
+
 # A register as a small matrix: `rows` groups of consecutive lanes
 
 
