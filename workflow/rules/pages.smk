@@ -25,3 +25,32 @@ rule write_page:
         "{params.title}"
     shell:
         "{params.run} < {input.step:q} &> {log:q}"
+
+
+PAGE_NAMES = [name for name in PLAN.config.run if PLAN.config.studies[name].kind == "page"]
+
+
+rule docs:
+    """Copy the pages in `run`, and their figures, into docs/."""
+    localrule: True
+    input:
+        [in_results(PLAN.targets[name]) for name in PAGE_NAMES],
+    output:
+        temp(touch(RESULTS + "/.steps/docs")),
+    log:
+        RESULTS + "/logs/docs.log",
+    conda:
+        ENVIRONMENT
+    params:
+        pages=[PLAN.config.studies[name].template for name in PAGE_NAMES],
+        results=RESULTS,
+    shell:
+        """
+        for page in {params.pages}; do
+            mkdir -p "docs/$page"
+            cp -v {params.results:q}"/pages/$page.md" docs/
+            grep -oE "\\($page/[^)]+" "docs/$page.md" | cut -d/ -f2 | while read -r figure; do
+                cp -v {params.results:q}"/figures/$figure" "docs/$page/"
+            done
+        done &>{log:q}
+        """

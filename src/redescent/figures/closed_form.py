@@ -9,6 +9,7 @@ from redescent.figures.style import band, colours, legend_below, panels, styled
 
 @styled
 def draw(closed_form: xr.Dataset, summary: xr.Dataset) -> Figure:
+    """Mean test error over draws, and its closed form, which is infinite next to p = n."""
     axis = main_axis(summary)
     found = list(lines(summary.assign(exact=closed_form["exact"]), axis))
     figure, (axes,) = panels(1, height=3.5)

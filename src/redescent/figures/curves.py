@@ -11,7 +11,11 @@ from redescent.figures.style import colours, legend_below, panels, styled
 def draw(
     summaries: list[xr.Dataset], descents: dict[str, xr.Dataset] | None = None, axis: str = ""
 ) -> Figure:
-    """A row for each study. `descents` holds verdicts by study."""
+    """Test and training error: geometric means over draws, with pointwise intervals. The legend
+    gives each curve's verdict, and a triangle marks a significant peak.
+
+    Each study has a row. `descents` holds their verdicts by name.
+    """
     along = [axis or main_axis(summary) for summary in summaries]
     rows = [list(lines(*pair)) for pair in zip(summaries, along, strict=True)]
     palette = iter(colours(sum(map(len, rows))))
@@ -32,11 +36,13 @@ def draw(
 
 @styled
 def draw_bounded(summary: xr.Dataset, descent: xr.Dataset) -> Figure:
+    """Test error beside a bounded one: the share of rows missed by over half the targets' SD."""
     return _other_error(summary, descent, "test_miss_rate", main_axis(summary))
 
 
 @styled
 def draw_stopped(summary: xr.Dataset, descent: xr.Dataset) -> Figure:
+    """Test error at the last epoch, beside that of the weights that early stopping would keep."""
     axis = main_axis(summary)
     return _other_error(summary, descent, "stopped_test_mse", "model" if axis == "epoch" else axis)
 

@@ -9,6 +9,7 @@ from redescent.analysis.emc import CENSORED, NEVER
 from redescent.figures.style import (
     COLOURS,
     GUIDE,
+    band,
     colours,
     legend_below,
     logarithmic,
@@ -27,23 +28,40 @@ def _rule_title(emc: xr.Dataset, rule: str) -> str:
     return f"Default rule: mean training MSE ≤ {emc.attrs['epsilon']:g} {unit}"
 
 
+def _error_name(rule: str) -> tuple[str, str]:
+    """What a rule measures, and its threshold's symbol."""
+    return ("batch loss", "σ") if rule == "thesis" else ("training MSE", "ε")
+
+
 @styled
 def draw(emc: xr.Dataset) -> Figure:
-    rules = emc["rule"].values[::-1]
-    figure, axes = panels(len(rules), height=3.1, sharey=True)
-    models, largest = emc["model"].values, emc["n"].max().item()
-    for panel, rule in zip(axes, rules, strict=True):
+    """Effective model complexity along epochs: the largest sample that training fits. Below, the
+    errors that each rule holds against its threshold.
+    """
+    rules, models, largest = emc["rule"].values[::-1], emc["model"].values, emc["n"].max().item()
+    figure, axes = panels(2 * len(rules), len(rules), sharex=True, sharey="row")
+    for above, below, rule in zip(axes[: len(rules)], axes[len(rules) :], rules, strict=True):
         for k, (model, colour) in enumerate(zip(models, colours(len(models)), strict=True)):
-            _draw_model(panel, emc.sel(rule=rule, model=model), colour, 0.015 * largest * k)
-        panel.axhline(largest, label="largest size tried", **GUIDE)
-        panel.set(
-            xlabel="Epoch", title=_rule_title(emc, rule), ylim=(-0.1 * largest, 1.12 * largest)
-        )
+            _draw_model(above, emc.sel(rule=rule, model=model), colour, 0.02 * largest * k)
+        above.axhline(largest, label="largest size tried", **GUIDE)
+        above.set(title=_rule_title(emc, rule), ylabel="EMC (training rows)")
+        _draw_errors(below, emc.sel(rule=rule).isel(model=len(models) // 2))
         if emc["epoch"].max() > 500:
-            logarithmic(panel, "x")
-    axes[0].set_ylabel("EMC (training rows)")
-    legend_below(figure, 4)
+            logarithmic(above, "x")
+    legend_below(figure, 5)
     return figure
+
+
+def _draw_errors(axes: Axes, one: xr.Dataset) -> None:
+    name, symbol = _error_name(one["rule"].item())
+    sizes = np.unique(np.quantile(one["n"], [0, 1 / 3, 2 / 3, 1], method="nearest"))
+    for n, colour in zip(sizes, ("0.7", *COLOURS[3:5], "black"), strict=False):
+        error = one[one["error"].item()].sel(n=n)
+        band(axes, one["epoch"].values, error, color=colour, linewidth=0.9, label=f"n = {n:,}")
+    axes.axhline(one["threshold"].item(), color="0.2", linestyle="--", lw=0.9, label="threshold")
+    logarithmic(axes, "y")
+    title = f"{one['model'].item()}, against {symbol} = {one['threshold'].item():.3g}"
+    axes.set(xlabel="Epoch", ylabel=f"Mean {name}", title=title)
 
 
 def _draw_model(axes: Axes, one: xr.Dataset, colour: str, shift: float) -> None:
@@ -58,23 +76,25 @@ def _draw_model(axes: Axes, one: xr.Dataset, colour: str, shift: float) -> None:
     marks = (NEVER, "x", -0.03 * largest - shift), (CENSORED, "^", 1.03 * largest + shift)
     for status, marker, height in marks:
         if (at := one["status"].values == status).any():
-            axes.plot(epoch[at], np.full(at.sum(), height), marker, color=colour, ms=2.2, mew=0.5)
+            heights = np.full(at.sum(), height)
+            axes.plot(
+                epoch[at], heights, marker, color=colour, mew=0.7, markevery=0.025, ls="-", lw=0
+            )
             axes.plot([], [], marker, color="0.3", label=status)
 
 
 @styled
 def draw_surface(emc: xr.Dataset) -> Figure:
-    """A row for each model, and a column for each rule's error."""
+    """Mean training error over sample size and epoch. EMC is where it crosses the threshold."""
     rules, models = emc["rule"].values[::-1], emc["model"].values
     figure, axes = panels(len(rules) * len(models), len(rules), 2.5 + 0.6 / len(models))
     epoch, n = emc["epoch"].values, emc["n"].values
     for panel, (model, rule) in zip(axes, ((m, r) for m in models for r in rules), strict=True):
         one = emc.sel(rule=rule, model=model, statistic="estimate")
         error = one[one["error"].item()].transpose("n", "epoch").values
-        name = "batch loss" if rule == "thesis" else "training MSE"
+        name, symbol = _error_name(rule)
         colour_map(panel, epoch, n, error, f"Mean {name}")
         threshold = one["threshold"].item()
-        symbol = "σ" if rule == "thesis" else "ε"
         contour(panel, epoch, n, error, threshold, f"{name} = {symbol}", color=COLOURS[1])
         if min(error.shape) > 1 and np.isfinite(error).all():
             levels = [m * 10.0**e for e in range(-12, 12) for m in (1, 2, 5)]

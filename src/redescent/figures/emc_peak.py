@@ -11,6 +11,7 @@ MARKERS = "^so"
 
 @styled
 def draw(emc_peak: xr.Dataset, summary: xr.Dataset) -> Figure:
+    """Test error along the sample size, and the place of its peak against the EMC."""
     figure, (curves, scatter) = panels(2, height=3.4)
     models, epochs = emc_peak["model"].values, emc_peak["epoch"].values
     for model, colour in zip(models, colours(len(models)), strict=True):

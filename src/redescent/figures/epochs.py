@@ -7,4 +7,5 @@ from redescent.figures import curves
 
 
 def draw(summaries: list[xr.Dataset]) -> Figure:
+    """Each model's test and training error along epochs."""
     return curves.draw(summaries, axis="epoch")

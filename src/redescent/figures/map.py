@@ -10,7 +10,10 @@ from redescent.figures.surface import colour_map, contour
 
 @styled
 def draw(summaries: list[xr.Dataset], threshold: float = 0.01) -> Figure:
-    """At the largest n, for the first family. `threshold` is a share of σ², as in `descent`."""
+    """Test error over model size and epoch. Past the contour, training interpolates.
+
+    It shows the first family at the largest n. `threshold` is a share of σ², as in `descent`.
+    """
     (summary,) = summaries
     family = (summary["family"] == summary["family"][0]).values
     shown = summary.isel(n=-1, model=family).sel(statistic="estimate").sortby("size")

@@ -11,7 +11,10 @@ from redescent.figures.style import COLOURS, colours, legend_below, panels, styl
 def draw(
     summaries: dict[str, xr.Dataset], variable: str, setting: str, descent: xr.Dataset | None = None
 ) -> Figure:
-    """`setting` names what a sweep varies, and is empty for a ladder."""
+    """Test error and its verdict under each setting. A triangle marks a significant peak.
+
+    `setting` names what a sweep varies, and is empty for a ladder.
+    """
     first = next(iter(summaries.values()))
     axis = main_axis(first)
     if variable == "stopped_test_mse" and axis == "epoch":

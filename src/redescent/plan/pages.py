@@ -1,4 +1,7 @@
-"""A page's template names the results that it reads, and so the steps that it needs."""
+"""A page's template names the results that it reads, and so the steps that it needs.
+
+It names a table by its path in double quotes, and a figure by a link to `<page>/<figure>.png`.
+"""
 
 import re
 from collections.abc import Callable
@@ -15,7 +18,7 @@ TEMPLATES = Path(__file__).parents[1] / "pages"
 def plan_page(plan: Plan, page: Page, plan_study: Callable[[Plan, str], list[str]]) -> list[str]:
     template = (TEMPLATES / f"{page.template}.md").read_text(encoding="utf-8")
     tables = list(dict.fromkeys(re.findall(r'"((?:studies|tables)/[\w./-]+\.csv)"', template)))
-    figures = re.findall(r"\(figures/([\w-]+)\.png\)", template)
+    figures = re.findall(rf"\({page.template}/([\w-]+)\.png\)", template)
     for name in plan.config.studies:
         if any(re.match(rf"\w+/{name}[/._]", path) for path in tables) or name in figures:
             plan_study(plan, name)

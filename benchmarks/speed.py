@@ -1,0 +1,142 @@
+"""Time both engines against their peers, on one core: `python -m benchmarks.speed --help`."""
+
+import argparse
+import os
+import tempfile
+import time
+
+# name: width, hidden layers, inputs, batch. They span the range, and nothing was tuned to them.
+MLPS = {
+    "4×1, 1 in, batch 8": (4, 1, 1, 8),
+    "48×1, 5 in, full 200": (48, 1, 5, 200),
+    "32×2, 10 in, full 10,000": (32, 2, 10, 10_000),
+    "100×3, 30 in, batch 32": (100, 3, 30, 32),
+    "300×4, 500 in, batch 128": (300, 4, 500, 128),
+    "700×2, 50 in, batch 8": (700, 2, 50, 8),
+    "2,048×1, 20 in, full 10,000": (2048, 1, 20, 10_000),
+    "2,048×2, 500 in, batch 256": (2048, 2, 500, 256),
+}
+THESIS = "small", "medium", "large", "huge", "extreme"
+AVX2 = {
+    "NUMBA_CPU_NAME": "haswell",
+    "NUMBA_CPU_FEATURES": "",
+    "ATEN_CPU_CAPABILITY": "avx2",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
+    "XLA_FLAGS": "--xla_cpu_max_isa=AVX2",
+}
+SECONDS = 0.6  # for each timing
+
+
+def one_core(avx2, cache):
+    """Call before any numerical library is imported. Empty caches make compile times real."""
+    os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
+    os.environ.update(OMP_NUM_THREADS="1", NUMBA_CACHE_DIR=cache, TORCHINDUCTOR_CACHE_DIR=cache)
+    os.environ.update(AVX2 if avx2 else {})
+
+
+def median_seconds(work):
+    seconds = []
+    while len(seconds) < 3 or sum(seconds) < SECONDS:
+        start = time.perf_counter()
+        work()
+        seconds.append(time.perf_counter() - start)
+    return sorted(seconds)[len(seconds) // 2]
+
+
+def peak_flops():
+    """Of multiply-adds that wait for nothing."""
+    import numpy as np
+    from numba import njit
+
+    from redescent.engines.fused.simd import LANES, address, load, store, vector
+
+    @njit
+    def spin(memory, turns):
+        sums, factor = load(address(memory), 12, LANES, 1, 0), vector(address(memory), LANES)
+        for _ in range(turns):
+            sums = sums * factor + factor
+        store(address(memory), sums, LANES)
+
+    memory, turns = np.zeros(12 * LANES, np.float32), 10**7
+    spin(memory, 1)
+    return 24 * LANES * turns / median_seconds(lambda: spin(memory, turns))
+
+
+class Case:
+    def __init__(self, name):
+        from redescent.config.config import load
+        from redescent.config.models import Mlp
+        from redescent.models import networks
+
+        if name in THESIS:
+            self.model, self.features, self.batch = load({}).models[name], 5, 50
+        else:
+            width, depth, self.features, self.batch = MLPS[name]
+            self.model = Mlp(kind="mlp", width=width, depth=depth)
+        layers = networks.layers(self.model, self.features)
+        weights = sum(layer.outputs * (layer.inputs + layer.skip_inputs) for layer in layers)
+        # Three products for each weight and row, but the inputs need no gradient.
+        from_inputs = layers[0].outputs + (layers[1].outputs if layers[1].skip_inputs else 0)
+        self.flops = 2 * self.batch * (3 * weights - self.features * from_inputs)
+        self.steps = 1 if "full" in name else 4 if self.flops > 1e9 else 20
+        self.ensembles = (1, 8, 64) if self.flops < 5e6 else (1, 8) if self.flops < 1e8 else (1,)
+
+    def task(self, runs):
+        import numpy as np
+
+        from redescent.config.training import Training
+        from redescent.engines.ensemble import Task
+
+        shape = runs, self.steps * self.batch, self.features
+        x = np.random.default_rng(0).standard_normal(shape, np.float32)
+        training = Training(batch_size=self.batch, betas=(0.9, 0.99), shuffle="none")
+        return Task(training, {"train": x}, np.sin(x.sum(2)), [*range(runs)], [*range(runs)])
+
+    def time(self, trainer, runs):
+        """Seconds per step and run, seconds to the end of the first epoch, and its first loss."""
+        task, start = self.task(runs), time.perf_counter()
+        epoch = trainer(self.model, task)
+        loss = float(epoch()[0])
+        first = time.perf_counter() - start
+        steady = median_seconds(epoch)
+        return steady / (self.steps * runs), max(first - steady, 0), loss, runs
+
+    def best_times(self, trainers):
+        """Each trainer at the best of the ensemble sizes."""
+        best = {}
+        for name, trainer in trainers.items():
+            sizes = {"loop": [1], "fused": self.ensembles[-1:]}.get(name, self.ensembles)
+            if name == "compile":  # compiling is slow, so it gets the size that suits vmap
+                sizes = [best["vmap"][3] if "vmap" in best else self.ensembles[-1]]
+            best[name] = min(self.time(trainer, runs) for runs in sizes)
+            if abs(best[name][2] / best["fused"][2] - 1) > 2e-3:
+                raise SystemExit(f"{name} computes something else: its loss is {best[name][2]}")
+        return best
+
+
+def report(names, peers):
+    from benchmarks.trainers import ENGINES, PEERS
+
+    trainers, peak = ENGINES | {name: PEERS[name] for name in peers}, peak_flops()
+    print(f"Multiply-add peak: {peak / 1e9:.0f} GFLOP/s. µs per step and run (s to start):\n")
+    print("| Network |", " | ".join(trainers), "| `fused` over the fastest peer | Of peak |")
+    print("|---" * (len(trainers) + 3) + "|")
+    for name in names:
+        best = (case := Case(name)).best_times(trainers)
+        cells = [f"{float(f'{1e6 * t[0]:.3g}'):,g} ({t[1]:.0f})" for t in best.values()]
+        ours, fastest = best["fused"][0], min(best[peer][0] for peer in peers)
+        shares = f"{fastest / ours:.1f}×", f"{case.flops / ours / peak:.0%}"
+        print("|", " | ".join([name, *cells, *shares]), "|", flush=True)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--avx2", action="store_true", help="keep every trainer off AVX-512")
+    parser.add_argument("--only", default="", help="only networks whose name holds this text")
+    choices = ["loop", "vmap", "compile", "jax"]
+    parser.add_argument("--peers", nargs="+", default=choices, choices=choices)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as cache:
+        one_core(options.avx2, cache)
+        report([name for name in (*THESIS, *MLPS) if options.only in name], options.peers)

@@ -1,0 +1,153 @@
+"""The same training, by each engine and each peer.
+
+A trainer takes a model and a task, and returns a function that trains all runs for one more epoch
+and gives their batch losses. All start from the same weights and see the same batches.
+"""
+
+from itertools import count
+
+import numpy as np
+
+from redescent.engines.ensemble import ADAM_EPSILON
+from redescent.models import networks
+
+
+def _engine(ensemble):
+    epochs = count(1)
+    return lambda: ensemble.train(epoch := next(epochs), epoch)
+
+
+def fused(model, task):
+    from redescent.engines.fused.ensemble import FusedEnsemble
+
+    return _engine(FusedEnsemble(model, task))
+
+
+def torch_engine(model, task):
+    from redescent.engines.torch.ensemble import TorchEnsemble
+
+    return _engine(TorchEnsemble(model, task))
+
+
+def _torch_modules(model, task):
+    from redescent.engines.torch.network import build
+
+    return [build(model, task.inputs["train"].shape[2], key) for key in task.init_keys]
+
+
+def _torch_epochs(task, parameters, losses):
+    """`losses(x, y)` gives each run's MSE on a stacked batch."""
+    import torch
+
+    training = task.training
+    optimizer = torch.optim.Adam(parameters, training.learning_rate, training.betas, fused=True)
+    x, y = (
+        torch.tensor(a).split(training.batch_size, 1) for a in (task.inputs["train"], task.targets)
+    )
+    batches = [(a.contiguous(), b.contiguous()) for a, b in zip(x, y, strict=True)]
+
+    def epoch():
+        total = 0
+        for batch in batches:
+            optimizer.zero_grad()
+            loss = losses(*batch)
+            loss.sum().backward()
+            optimizer.step()
+            total += loss.detach()
+        return (total / len(batches)).numpy()
+
+    return epoch
+
+
+def torch_loop(model, task, transform=lambda losses: losses):
+    (module,) = _torch_modules(model, task)
+    losses = transform(lambda x, y: (module(x[0]).T - y).square().mean(1))
+    return _torch_epochs(task, module.parameters(), losses)
+
+
+def torch_vmap(model, task, transform=lambda losses: losses):
+    from torch.func import functional_call, stack_module_state, vmap
+
+    modules = _torch_modules(model, task)
+    parameters, buffers = stack_module_state(modules)
+    forward = vmap(lambda tensors, x: functional_call(modules[0], tensors, (x,))[:, 0])
+    losses = transform(lambda x, y: (forward(parameters | buffers, x) - y).square().mean(1))
+    return _torch_epochs(task, parameters.values(), losses)
+
+
+def torch_compile(model, task):
+    import torch
+
+    trainer = torch_loop if len(task.init_keys) == 1 else torch_vmap
+    return trainer(model, task, lambda losses: torch.compile(losses, dynamic=False))
+
+
+def _jax_loss(layers, parameters, statistics, x, y):
+    import jax
+
+    def linear(name, x):
+        return x @ parameters[f"{name}.weight"] + parameters.get(f"{name}.bias", 0)
+
+    earlier, updated = x, {}
+    for i, layer in enumerate(layers):
+        z = linear(f"{i}.linear", x)
+        if layer.norm:
+            mean, variance = z.mean(0), z.var(0)
+            batch = jax.numpy.stack([mean, variance * len(z) / (len(z) - 1)])
+            updated[i] = statistics[i] + networks.NORM_MOMENTUM * (batch - statistics[i])
+            scale = jax.lax.rsqrt(variance + networks.NORM_EPSILON) * parameters[f"{i}.norm.weight"]
+            z = (z - mean) * scale + parameters[f"{i}.norm.bias"]
+        if layer.skip_inputs:
+            z = z + linear(f"{i}.skip", earlier)
+        earlier, x = x, jax.nn.relu(z) if layer.relu else z
+    return ((x[:, 0] - y) ** 2).mean(), updated
+
+
+def jax_scan(model, task):
+    import jax
+    import optax
+
+    training, (runs, _, features) = task.training, task.inputs["train"].shape
+    layers = networks.layers(model, features)
+    adam = optax.adam(training.learning_rate, *training.betas, eps=ADAM_EPSILON)
+    gradient = jax.value_and_grad(_jax_loss, argnums=1, has_aux=True)
+
+    def start(key):
+        # As in the engines, a bias that batch norm cancels costs nothing.
+        cancelled = {f"{i}.linear.bias" for i, layer in enumerate(layers) if layer.norm}
+        initial = networks.initial_parameters(layers, model.init_std, key)
+        parameters = {name: value.T for name, value in initial.items() if name not in cancelled}
+        statistics = {
+            i: np.float32([[0], [1]]).repeat(layer.outputs, 1)
+            for i, layer in enumerate(layers)
+            if layer.norm
+        }
+        return parameters, statistics, adam.init(parameters)
+
+    def step(state, batch):
+        parameters, statistics, moments = state
+        (loss, statistics), gradients = gradient(layers, parameters, statistics, *batch)
+        updates, moments = adam.update(gradients, moments)
+        return (optax.apply_updates(parameters, updates), statistics, moments), loss
+
+    def one_run(state, batches):
+        return jax.lax.scan(step, state, batches)
+
+    state = jax.tree.map(lambda *leaves: np.stack(leaves), *map(start, task.init_keys))
+    shape = runs, -1, training.batch_size
+    batches = task.inputs["train"].reshape(*shape, features), task.targets.reshape(shape)
+    if runs == 1:  # plain products are faster than batched ones of a single run
+        state, batches = jax.tree.map(lambda leaf: leaf[0], (state, batches))
+    state, batches = jax.device_put((state, batches))
+    compiled = jax.jit(one_run if runs == 1 else jax.vmap(one_run), donate_argnums=0)
+
+    def epoch():
+        nonlocal state
+        state, losses = compiled(state, batches)
+        return np.asarray(losses).reshape(runs, -1).mean(1)
+
+    return epoch
+
+
+ENGINES = {"fused": fused, "torch": torch_engine}
+PEERS = {"loop": torch_loop, "vmap": torch_vmap, "compile": torch_compile, "jax": jax_scan}

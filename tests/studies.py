@@ -1,0 +1,25 @@
+"""Run a small study's steps in this process."""
+
+import xarray as xr
+
+from redescent.job import execute
+from redescent.plan.planner import make_plan
+
+DATA = {"kind": "gaussian", "features": 4, "noise_sd": 0.5}
+
+
+def build(folder, name="history", data=DATA, models=None, config=None, **study):
+    """One result of a study with these settings."""
+    models = models or {"net": {"kind": "skip", "hidden": [6, 7, 6]}}
+    defaults = {"sample_sizes": [21], "test_size": 40, "draws": 2, "training": {"epochs": 5}}
+    own = {
+        "results": str(folder),
+        "run": ["s"],
+        "data": {"d": data},
+        "models": models,
+        "studies": {"s": defaults | {"data": "d", "models": list(models)} | study},
+    }
+    plan, path = make_plan(own | (config or {})), name if "/" in name else f"studies/s/{name}.nc"
+    for step in plan.needed([path]).values():
+        execute(step.description(), plan.results)
+    return xr.load_dataset(plan.results / path)
