@@ -8,6 +8,7 @@ from redescent.config.base import (
     Count,
     Level,
     Name,
+    NonNegative,
     Positive,
     Settings,
     Several,
@@ -24,9 +25,15 @@ Analysis = Literal[
     "emc_peak",
     "best_rate",
     "closed_form",
+    "bias_variance",
+    "complexity",
+    "second_descent",
+    "emc_complexity",
 ]
 ExtraFigure = Literal["epochs", "map", "moments", "weights", "target"]
 Value = Annotated[bool | int | float | Name, BeforeValidator(with_exponents)]
+LEAST_DRAWS = 3
+"""The fewest that a jackknife over pairs of draws can use."""
 
 
 class Descent(Settings):
@@ -43,6 +50,12 @@ class Emc(Settings):
     """The confidence of the default rule's interval."""
     thesis_level: Level = 0.99
     """The confidence in the thesis's rule."""
+
+
+class Complexity(Settings):
+    refit: bool = True
+    """Train every model again on sets that share a row, for equation (4)'s variance and bias², and
+    on perturbed targets where its degrees of freedom are not known."""
 
 
 class Study(Settings):
@@ -73,7 +86,9 @@ class Study(Settings):
     descent: Descent = Field(default_factory=Descent)
     """Options of the three descent analyses."""
     emc: Emc = Field(default_factory=Emc)
-    """Options of `emc` and `emc_peak`."""
+    """Options of `emc`, `emc_peak` and `emc_complexity`."""
+    complexity: Complexity = Field(default_factory=Complexity)
+    """Options of `complexity`."""
     figures: Several[ExtraFigure] = Field(default_factory=list)
     """Figures to draw beside the main one and those of the analyses."""
     beside: str | None = None
@@ -115,10 +130,68 @@ class Page(Settings):
     """Which page."""
 
 
+class Example(Settings):
+    caption: str = ""
+    """What the study asks, for the report."""
+    draws: Annotated[Count, Field(ge=LEAST_DRAWS)] = 16
+    """Independent data sets."""
+
+
+class Encoder(Settings):
+    """An autoencoder's network. It has no biases."""
+
+    hidden: list[Count] = Field(default_factory=list)
+    """The hidden layers' widths. Without any, the network is one matrix."""
+    activation: Literal["linear", "tanh"] = "linear"
+    """What follows each hidden layer."""
+    init_scale: NonNegative = 0.0
+    """The SD of the initial weights, times the root of their fan-in."""
+
+    @model_validator(mode="after")
+    def _can_move(self) -> Self:
+        if self.hidden and not self.init_scale:
+            raise ValueError("hidden layers never leave zero; give an `init_scale` above it")
+        return self
+
+
+class Autoencoder(Example):
+    """Merker and Schuldt's §4.1: networks learn to reproduce a few standard normal inputs."""
+
+    kind: Literal["autoencoder"]
+    networks: Annotated[dict[Name, Encoder], Field(min_length=1)]
+    """The networks to compare, by name."""
+    dimension: Count = 20
+    """The number of inputs."""
+    examples: Count = 5
+    """Training rows. With `dimension` or more, the map of least rank is the identity."""
+    steps: Count = 3000
+    """Steps of full-batch gradient descent."""
+    learning_rate: Positive = 0.3
+    """The step size, on the squared error's mean over rows and inputs."""
+
+
+class SparseSvm(Example):
+    """Merker and Schuldt's §4.2, on two Gaussian classes whose later inputs tell ever less."""
+
+    kind: Literal["sparse_svm"]
+    dimensions: Annotated[Sizes, Field(min_length=2)]
+    """The classifier sees the first so many inputs."""
+    penalties: Annotated[Several[Positive], Field(min_length=1)]
+    """Values of C, the weight of the L1 norm."""
+    n: Count = 100
+    """Training rows."""
+    separation: Positive = 1.0
+    """The classes' means are ± this in the first input. Every input's SD is 1."""
+    decay: NonNegative = 1.0
+    """In input j the means are smaller by the factor j to this power."""
+
+
 def _grid_by_default(study: Any) -> Any:
     return {"kind": "grid", **study} if isinstance(study, dict) else study
 
 
 AnyStudy = Annotated[
-    Study | Thesis | Page, Field(discriminator="kind"), BeforeValidator(_grid_by_default)
+    Study | Thesis | Page | Autoencoder | SparseSvm,
+    Field(discriminator="kind"),
+    BeforeValidator(_grid_by_default),
 ]

@@ -46,8 +46,6 @@ def fit(
     solution = _solve(model, design - centre, y - level, training, epochs)
 
     def effective_parameters(at: np.ndarray) -> float:
-        if solution.smoother is None:
-            return np.nan
         squares = np.square((features(at) - centre) @ solution.smoother).sum(1)
         return len(y) * squares.mean() + intercept
 

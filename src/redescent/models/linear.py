@@ -11,8 +11,8 @@ class Coefficients:
     """Of shape (features, fits)."""
     degrees_of_freedom: float
     """The summed derivative of each fitted value by its own target."""
-    smoother: np.ndarray | None = None
-    """For a linear smoother, M such that ‖xM‖ is the norm of the weights on y of the fit at x."""
+    smoother: np.ndarray
+    """M such that ‖xM‖ is the norm of the derivative, by y, of the fit at x."""
 
 
 def _svd(x: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -44,7 +44,11 @@ def lasso(x: np.ndarray, y: np.ndarray, penalty: float) -> Coefficients:
     from sklearn.linear_model import LassoLars
 
     fit = LassoLars(penalty / 2, fit_intercept=False, fit_path=False, max_iter=100_000).fit(x, y)
-    return Coefficients(fit.coef_.reshape(-1, 1), float(np.count_nonzero(fit.coef_)))
+    # Near y, the fit moves with y as least squares on the features in use does.
+    used = np.flatnonzero(fit.coef_)
+    smoother = np.zeros((x.shape[1], len(y)))
+    smoother[used] = np.linalg.pinv(x[:, used])
+    return Coefficients(fit.coef_.reshape(-1, 1), len(used), smoother)
 
 
 def gradient_descent(x: np.ndarray, y: np.ndarray, rate: float, steps: np.ndarray) -> Coefficients:

@@ -1,16 +1,14 @@
 """The steps of a grid study: its runs, analyses and figures."""
 
-from dataclasses import dataclass, field
-
 from redescent.config import models
-from redescent.config.block import Sampling
 from redescent.config.data import Gaussian, Trig
 from redescent.config.expand import Variant, grid_study, variants
 from redescent.config.studies import Study
 from redescent.config.table import Table
 from redescent.errors import InputError
-from redescent.plan.populations import Source, source
-from redescent.plan.runs import Runs, plan_runs
+from redescent.plan import decompositions
+from redescent.plan.planned import Planned
+from redescent.plan.populations import source
 from redescent.plan.steps import Plan
 from redescent.step import Paths, Step
 
@@ -19,38 +17,6 @@ DESCENTS = {
     "bounded_descent": "test_miss_rate",
     "stopped_descent": "stopped_test_mse",
 }
-
-
-@dataclass
-class Planned:
-    """A variant, and its result files by name."""
-
-    plan: Plan
-    variant: Variant
-    source: Source
-    files: dict[str, str] = field(default_factory=dict)
-
-    def runs(self, sampling: Sampling = "independent") -> Runs:
-        runs = plan_runs(self.plan.config, self.variant, self.source, sampling)
-        for step in runs.steps:
-            self.plan.add(step)
-        return runs
-
-    def analyse(self, name: str, module: str, reads: list[str], **settings: object) -> None:
-        datasets = self.datasets(*reads)
-        self.files[name] = self.plan.analysis(self.variant.name, name, module, datasets, **settings)
-
-    def datasets(self, *names: str) -> dict[str, Paths]:
-        """Those of the named files that the study has."""
-        return {name: self.files[name] for name in names if name in self.files}
-
-    def require(self, holds: object, what: str) -> None:
-        if not holds:
-            raise InputError(f"studies.{self.variant.name}: {what}")
-
-    @property
-    def has_networks(self) -> bool:
-        return any(isinstance(model, models.Trained) for model in self.variant.grid.models.values())
 
 
 def plan_grid(plan: Plan, name: str) -> list[str]:
@@ -85,9 +51,9 @@ def plan_variant(plan: Plan, variant: Variant) -> Planned:
         plan.add(one.source.step)
     runs = one.runs()
     one.files["history"] = plan.add(runs.joined("history", "history"))
-    plan.add(runs.joined("predictions", "predictions"))
+    predictions = plan.add(runs.joined("predictions", "predictions"))
     one.analyse("summary", "summary", ["history"])
-    asked = set(study.analyses)
+    asked = decompositions.with_implied(study.analyses)
     one.require(one.has_networks or "stopped_descent" not in asked, "only networks stop early")
     for name, variable in DESCENTS.items():
         if name in asked:
@@ -111,13 +77,14 @@ def plan_variant(plan: Plan, variant: Variant) -> Planned:
             " penalty or gradient descent, without an intercept",
         )
         one.analyse("closed_form", "closed_form", ["summary"], grid=grid)
+    decompositions.plan_decompositions(one, asked, predictions)
     return one
 
 
 def _figures(panels: list[Planned]) -> list[str]:
     """The main figure is that of the first analysis, where it has one, or else the error curves."""
     one = panels[0]
-    figures: dict[str, tuple[str, dict[str, Paths]]] = {}
+    figures = decompositions.decomposition_figures(one)
     for name in one.variant.study.analyses:
         if name == "emc":
             figures[name] = "emc:draw", one.datasets(name)
@@ -179,7 +146,7 @@ def _comparison(plan: Plan, name: str, study: Study, planned: list[Planned]) -> 
         return {one.variant.label: one.files[file] for one in planned if file in one.files}
 
     setting = next(iter(study.sweep), "").rpartition(".")[2]
-    paths = []
+    paths = decompositions.plan_effects(plan, name, planned, setting)
     for analysis, variable in ({"descent": "test_mse"} | DESCENTS).items():
         datasets: dict[str, Paths] = {"summaries": by_label("summary")}
         if descents := by_label(analysis):

@@ -6,8 +6,9 @@ from typing import Any
 
 from redescent import code
 from redescent.config.config import load, look_up
-from redescent.config.studies import Page, Thesis
+from redescent.config.studies import Autoencoder, Page, SparseSvm, Thesis
 from redescent.errors import InputError
+from redescent.plan.decompositions import plan_example
 from redescent.plan.grids import plan_grid
 from redescent.plan.pages import plan_page
 from redescent.plan.report import plan_report
@@ -36,6 +37,8 @@ def plan_study(plan: Plan, name: str) -> list[str]:
                 plan.targets[name] = plan_thesis(plan, name, study)
             case Page():
                 plan.targets[name] = plan_page(plan, study, plan_study)
+            case Autoencoder() | SparseSvm():
+                plan.targets[name] = plan_example(plan, name, study)
             case _:
                 plan.targets[name] = plan_grid(plan, name)
     return plan.targets[name]

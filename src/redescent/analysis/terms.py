@@ -1,0 +1,133 @@
+"""What the decompositions share: every term is a mean of one value for each draw.
+
+A term that compares pairs of draws has the jackknife's pseudo-values in that place. So all terms
+get Student's interval, and any two can be compared draw by draw. See docs/estimators.md.
+"""
+
+from collections.abc import Callable, Iterable
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from redescent.analysis import reading
+from redescent.analysis.intervals import positive_interval, statistic_columns, t_interval
+from redescent.config.studies import LEAST_DRAWS
+
+GEOMETRIC = "geometric_"
+"""The prefix of a term whose values are logarithms."""
+
+
+def pseudovalues(with_others: xr.DataArray) -> xr.DataArray:
+    """For a mean over all pairs of draws, given each draw's mean over the pairs that it is in."""
+    draws, whole = with_others.sizes["draw"], with_others.mean("draw", skipna=False)
+    if draws < LEAST_DRAWS:
+        raise ValueError(f"A jackknife over pairs needs {LEAST_DRAWS} draws, not {draws}.")
+    return whole + 2 * (draws - 1) / (draws - 2) * (with_others - whole)
+
+
+def over_pairs(pairs: xr.DataArray) -> xr.DataArray:
+    """Pseudo-values of the mean of a symmetric matrix (draw × other), without its diagonal."""
+    draws = pairs.sizes["draw"]
+    apart = xr.DataArray(~np.eye(draws, dtype=bool), dims=("draw", "other"))
+    return pseudovalues(pairs.where(apart, 0).sum("other", skipna=False) / (draws - 1))
+
+
+def logarithm(values: xr.DataArray, lowest: float) -> xr.DataArray:
+    return xr.ufuncs.log(values.clip(min=lowest))
+
+
+def read_cell(predictions: xr.Dataset, model: str, n: int) -> xr.Dataset:
+    """One model's runs on n rows, with the snapshots as `epoch`."""
+    cell = predictions.sel(model=model, n=n, drop=True).isel(row=slice(n)).load()
+    return cell.rename(snapshot="epoch").astype(float)
+
+
+def each_cell(
+    history: xr.Dataset,
+    predictions: xr.Dataset,
+    terms: Callable[[str, int, xr.Dataset], xr.Dataset],
+) -> xr.Dataset:
+    """`terms` of each model and n in turn, as all predictions together may not fit in memory.
+
+    They see the cell's predictions and history. A diverged run makes them NaN from then on.
+    """
+
+    def one(model: str, n: int) -> xr.Dataset:
+        cell = read_cell(predictions, model, n)
+        errors = history.sel(model=model, n=n, drop=True).sel(epoch=cell["epoch"])
+        finite = xr.ufuncs.isfinite(errors["train_mse"] + errors["test_mse"])
+        cell = cell.merge(errors, compat="override", join="exact")
+        for name in "train_prediction", "common_prediction", "test_mse":
+            cell[name] = cell[name].where(finite)
+        return terms(model, n, cell)
+
+    with np.errstate(all="ignore"):
+        cells = [[one(model, n) for n in history["n"].values] for model in history["model"].values]
+    joined = xr.concat([xr.concat(row, history["n"]) for row in cells], "model")
+    return joined.assign_coords(history["model"].coords)
+
+
+def stacked(terms: dict[str, xr.DataArray]) -> xr.DataArray:
+    """The terms along a new dimension `term`."""
+    arrays = xr.broadcast(*(values.reset_coords(drop=True) for values in terms.values()))
+    return xr.concat(arrays, xr.DataArray(list(terms), dims="term", name="term"))
+
+
+def parts_of(values: xr.Dataset, term: str) -> xr.DataArray | None:
+    """How a term depends on the inputs that it was measured at, where those are fixed."""
+    return values["by_part"].sel(term=term, drop=True) if "by_part" in values else None
+
+
+def with_intervals(values: xr.Dataset, positive: Iterable[str], level: float) -> xr.Dataset:
+    """Add each term of `by_draw` as a variable. The `positive` ones are skewed to the right."""
+    found = {}
+    for term in values["term"].values.tolist():
+        interval = positive_interval if term in positive else t_interval
+        with np.errstate(all="ignore"):
+            by_draw = values["by_draw"].sel(term=term, drop=True)
+            estimate = interval(by_draw, level, parts_of(values, term))
+            found[term] = xr.ufuncs.exp(estimate) if term.startswith(GEOMETRIC) else estimate
+    return values.assign(found).assign_attrs(level=level)
+
+
+def study_result(
+    values: xr.Dataset, history: xr.Dataset, positive: Iterable[str], level: float
+) -> xr.Dataset:
+    result = with_intervals(values, positive, level).assign(reading.run_counts(history))
+    return result.assign_attrs(reading.attributes(history))
+
+
+def frame(result: xr.Dataset, dims: Iterable[str] = ("model", "n", "epoch")) -> pd.DataFrame:
+    """One row for each place along `dims`, with all estimates and their bounds."""
+    dims = list(dims)
+    columns = {name: result[name] for name in reading.MODEL_COORDS if name in result.coords}
+    for name, values in result.data_vars.items():
+        if "statistic" in values.dims:
+            columns |= statistic_columns(str(name), values)
+        elif values.dims and set(values.dims) <= set(dims):
+            columns[str(name)] = values
+    flat = xr.Dataset({name: values.reset_coords(drop=True) for name, values in columns.items()})
+    return flat.to_dataframe(dims).reset_index()
+
+
+def in_words(estimate: float, lower: float, upper: float) -> str:
+    return f"{estimate:.3g} ({lower:.3g} to {upper:.3g})".replace("-", "−").replace("e−", "e-")
+
+
+def describe(result: xr.Dataset, names: dict[str, str], caveats: list[str]) -> str:
+    """The named terms of the largest model at the largest n and the last epoch."""
+    largest = result.sortby("n_parameters").isel(model=-1, epoch=-1).sel(n=result["n"].max())
+    known = [
+        f"{words} {in_words(*largest[term].values)}"
+        for term, words in names.items()
+        if np.isfinite(largest[term].values[0])
+    ]
+    place = f"For {largest['model'].item()} at n = {largest['n'].item()}"
+    interval = f"with {100 * result.attrs['level']:g}% intervals"
+    found = f"{place}, {interval}: {', '.join(known)}." if known else f"{place}, no term is finite."
+    return " ".join([found, *caveats, *divergence_note(int(result["diverged_runs"].sum()))])
+
+
+def divergence_note(runs: int) -> list[str]:
+    return [f"{runs} of the runs diverged; the terms that they enter are missing."] if runs else []

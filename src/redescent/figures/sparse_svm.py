@@ -1,0 +1,36 @@
+"""The sparse SVM as its dimension grows."""
+
+import xarray as xr
+from matplotlib.figure import Figure
+
+from redescent.figures.lines import interval_note
+from redescent.figures.style import GUIDE, band, colours, legend_below, logarithmic, panels, styled
+
+PANELS = {
+    "nonzero": "Non-zero weights",
+    "error_rate": "Error rate",
+    "bias2_and_variance": "Bias² + variance",
+    "bias2": "Bias²",
+    "variance": "Variance",
+}
+
+
+@styled
+def draw(sparse_svm: xr.Dataset) -> Figure:
+    """Sparsity, error, bias² and variance of the L1-penalised SVM, as it is given more inputs.
+    Bias² and variance are those of its output, clipped to ±1, as an estimate of E(y | u).
+    """
+    figure, axes = panels(len(PANELS), columns=3, height=2.3)
+    penalties, dimensions = sparse_svm["penalty"].values, sparse_svm["dimension"].values
+    for panel, (name, title) in zip(axes, PANELS.items(), strict=True):
+        for penalty, colour in zip(penalties, colours(len(penalties)), strict=True):
+            values = sparse_svm[name].sel(penalty=penalty)
+            band(panel, dimensions, values, color=colour, label=f"C = {penalty:g}")
+        panel.axvline(sparse_svm.attrs["n"], color="0.8", linewidth=0.8, zorder=0, label="D = n")
+        if name == "error_rate":
+            panel.axhline(sparse_svm.attrs["bayes_error"], label="least possible error", **GUIDE)
+        logarithmic(panel, "x")
+        panel.set(xlabel="Dimension D", ylabel=title, ylim=(0, 1.08 * panel.get_ylim()[1]))
+    axes[0].set_title(interval_note(sparse_svm))
+    legend_below(figure, 5)
+    return figure

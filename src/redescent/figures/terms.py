@@ -1,0 +1,158 @@
+"""The decompositions' terms, as lines and as stacks."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from redescent.figures.lines import AXIS_LABELS, Line, interval_note, lines, main_axis, size_label
+from redescent.figures.style import (
+    COLOURS,
+    GUIDE,
+    band,
+    colours,
+    legend_below,
+    logarithmic,
+    number,
+    panels,
+    styled,
+)
+
+TERMS = {
+    "noise": ("noise", "0.7"),
+    "bias2": ("bias²", COLOURS[0]),
+    "bias2_and_noise": ("bias² + noise", COLOURS[0]),
+    "variance": ("variance", COLOURS[1]),
+    "variance_data": ("variance from the data", COLOURS[1]),
+    "variance_training": ("variance from training", COLOURS[4]),
+    "train_mse": ("training error", COLOURS[5]),
+    "complexity": ("complexity", COLOURS[2]),
+}
+TITLES = {
+    "geometric_test_mse": "Test MSE",
+    "bias2": "Bias²",
+    "bias2_and_noise": "Bias² + noise",
+    "geometric_variance": "Variance",
+    "complexity": "Complexity",
+    "geometric_effective_parameters": "Effective parameters",
+}
+
+
+def estimate(values: xr.DataArray) -> np.ndarray:
+    return values.sel(statistic="estimate").values
+
+
+def known(values: xr.Dataset, *names: str) -> list[str]:
+    return [name for name in names if name in values and np.isfinite(estimate(values[name])).any()]
+
+
+def curves(result: xr.Dataset, axis: str) -> Iterator[Line]:
+    """A baseline becomes a curve of one point, and a label counts its diverged runs."""
+    for line in lines(result, axis):
+        if not len(line.x):
+            line = replace(
+                line, x=line.values["size"].values[None], values=line.values.expand_dims("model")
+            )
+        if lost := int(line.values["diverged_runs"].sum()):
+            line = replace(line, label=f"{line.label} ({lost} diverged)")
+        yield line
+
+
+def label_x(axes: Axes, values: xr.Dataset, axis: str) -> None:
+    if axis == "model":  # by the key that these models sweep
+        axes.set_xlabel(size_label(values))
+    else:
+        axes.set_xlabel(AXIS_LABELS[axis])
+
+
+def stack(
+    axes: Axes, line: Line, heights: Mapping[str, np.ndarray], shift: float = 0, width: float = 0.8
+) -> None:
+    """A bar at each point of the curve, of these terms one on another."""
+    places, bottom = np.arange(len(line.x)), np.zeros(len(line.x))
+    for name, height in heights.items():
+        label, colour = TERMS.get(name, (name, COLOURS[2]))
+        axes.bar(places + shift, height, width, bottom, color=colour, label=label, linewidth=0)
+        bottom = bottom + height
+    shown = places[:: -(-len(places) // 7)]
+    axes.set_xticks(shown, [number(x) for x in line.x[shown]])
+
+
+def term_panel(axes: Axes, line: Line, name: str, **style: Any) -> None:
+    band(axes, line.x, line.values[name], **style)
+    logarithmic(axes, "xy" if name.startswith("geometric") else "x")
+
+
+def merged(bias_variance: xr.Dataset | None, complexity: xr.Dataset | None) -> xr.Dataset:
+    """Equation (1)'s terms, with complexity and the effective parameters beside them."""
+    if bias_variance is None:
+        assert complexity is not None
+        return complexity.drop_vars("bias2")
+    names = "complexity", "geometric_effective_parameters"
+    return bias_variance.assign({} if complexity is None else {k: complexity[k] for k in names})
+
+
+def mark_noise(axes: Axes, result: xr.Dataset) -> None:
+    """Complexity is σ² for any interpolator."""
+    axes.axhline(result.attrs["noise_sd"] ** 2, label="σ²", **GUIDE)
+    axes.update_datalim([(axes.dataLim.x0, 0)], updatex=False)
+    axes.autoscale_view()
+
+
+def _overlay(found: Sequence[Line], result: xr.Dataset, axis: str, ordered: bool) -> Figure:
+    names = [name for name in TITLES if any(known(line.values, name) for line in found)]
+    names = [name for name in names if name != "bias2_and_noise" or "bias2" not in names]
+    names = names or [name for name in TITLES if name in result][:1]
+    figure, axes = panels(len(names), columns=3 if len(names) > 4 else 2, height=2.4)
+    for panel, name in zip(axes, names, strict=True):
+        for line, colour in zip(found, colours(len(found), ordered), strict=True):
+            term_panel(panel, line, name, color=colour, label=line.label)
+        if name == "complexity":
+            mark_noise(panel, result)
+        label_x(panel, result, axis)
+        panel.set_ylabel(TITLES[name])
+    axes[0].set_title(interval_note(result))
+    legend_below(figure, 4)
+    return figure
+
+
+@styled
+def draw_epochs(
+    bias_variance: xr.Dataset | None = None, complexity: xr.Dataset | None = None
+) -> Figure:
+    """Bias², variance and complexity over training, at the largest sample size. Test error,
+    variance and effective parameters are geometric means.
+    """
+    result = merged(bias_variance, complexity).sortby("n").isel(n=[-1])
+    found = list(curves(result, "epoch"))
+    moving = [line for line in found if not _is_flat(line.values)]
+    return _overlay(moving or found, result, "epoch", ordered=True)
+
+
+def _is_flat(values: xr.Dataset) -> bool:
+    return bool(np.ptp(estimate(values["test_mse" if "test_mse" in values else "train_mse"])) == 0)
+
+
+@styled
+def draw_variants(
+    setting: str,
+    bias_variance: dict[str, xr.Dataset] | None = None,
+    complexity: dict[str, xr.Dataset] | None = None,
+) -> Figure:
+    """What each setting does to test error, bias², variance and complexity. Test error, variance
+    and effective parameters are geometric means.
+    """
+    results = {
+        label: merged((bias_variance or {}).get(label), (complexity or {}).get(label))
+        for label in bias_variance or complexity or {}
+    }
+    first = next(iter(results.values()))
+    axis, found = main_axis(first), []
+    for label, result in results.items():
+        name = f"{setting} = {label}" if setting else label.replace("_", " ")
+        found += [replace(line, label=f"{line.label}, {name}") for line in curves(result, axis)]
+    return _overlay(found, first, axis, ordered=False)

@@ -1,0 +1,190 @@
+"""The decompositions from a config to their figures, and the verdicts on the paper's claims."""
+
+import numpy as np
+import pytest
+import xarray as xr
+
+from redescent.analysis import bias_variance, changes, complexity, effects, second_descent
+from redescent.code import locate
+from redescent.config.config import load
+from redescent.errors import InputError
+from redescent.job import execute
+from redescent.plan.planner import plan_study
+from redescent.plan.steps import Plan
+from tests.histories import assert_saves
+
+GAUSSIAN = {"kind": "gaussian", "features": 10, "noise_sd": 0.5}
+LEAST_SQUARES = {"kind": "least_squares", "intercept": False}
+BOTH = ["bias_variance", "complexity"]
+
+
+def build(folder, models, data=GAUSSIAN, **study):
+    """A study's results by name. Its figures are drawn, but not saved."""
+    study = {"data": "d", "models": list(models), "test_size": 100, "analyses": BOTH} | study
+    own = {"results": str(folder), "data": {"d": data}, "models": models, "studies": {"s": study}}
+    plan = Plan(load(own))
+    for path, step in plan.needed(plan_study(plan, "s")).items():
+        if not path.endswith(".pdf"):
+            execute(step.description(), folder)
+        elif not step.function.startswith(
+            ("redescent.figures.curves", "redescent.figures.variants")
+        ):
+            datasets = {name: read(folder, paths) for name, paths in step.datasets.items()}
+            assert locate(step.function)(**datasets, **step.settings).axes[0].has_data()
+    return {file.stem: xr.load_dataset(file) for file in (folder / "studies/s").glob("*.nc")}
+
+
+def read(folder, paths):
+    if isinstance(paths, str):
+        return xr.load_dataset(folder / paths)
+    return {name: read(folder, path) for name, path in paths.items()}
+
+
+def covers(values, truth):
+    _, lower, upper = values.transpose("statistic", ...).values
+    return bool(np.all((lower - 1e-9 <= truth) & (truth <= upper + 1e-9)))
+
+
+@pytest.fixture(scope="module")
+def peaked(tmp_path_factory):
+    return build(
+        tmp_path_factory.mktemp("peaked"),
+        {"first": LEAST_SQUARES | {"features": [10, 30, 60]}},
+        GAUSSIAN | {"features": 60},
+        sample_sizes=[30],
+        draws=31,
+        analyses=["second_descent", *BOTH],
+    )
+
+
+def test_least_squares_has_the_known_terms_by_both_routes(peaked, tmp_path):
+    four = peaked["complexity"].squeeze(["n", "epoch"])
+    for route in "complexity", "complexity_by_df":
+        assert covers(four[route], 0.25 * np.array([10, 30, 30]) / 30)
+    assert covers(four["route_gap"], 0)
+    # Two interpolators agree at a row only if it is the row that they share.
+    assert four["variance"].sel(statistic="estimate")[1:].max() < 1e-12 < four["variance"][0, 0]
+    one = peaked["bias_variance"].sel(model="first[60]")
+    assert covers(one["bias2"], (1 - 30 / 60) ** 2)
+    assert covers(one["total"], 1 - 30 / 60 + 0.25 * (1 + 30 / 29))
+    assert (one["variance_training"] == 0).all()
+    for name in *BOTH, "second_descent":
+        assert_saves(peaked[name], tmp_path)
+
+
+def test_past_the_peak_of_an_interpolator_variance_falls_and_complexity_does_not(peaked):
+    rows = second_descent.table(peaked["second_descent"]).set_index("quantity")
+    assert set(zip(rows["peak"], rows["end"], rows["claim"], strict=True)) == {
+        (30, 60, "contradicted")
+    }
+    assert rows["verdict"]["complexity"] == "unchanged"
+    assert rows["verdict"]["geometric_variance"] == "falls"
+    assert rows["verdict"]["geometric_effective_parameters"] == "falls"
+
+
+def test_the_claim_is_supported_where_complexity_does_fall(peaked):
+    planted = peaked["complexity"].copy(deep=True)
+    planted["by_draw"].loc[{"term": "complexity", "model": "first[60]"}] *= 0.8
+    result = second_descent.analyse(peaked["descent"], peaked["bias_variance"], planted)
+    assert set(result["claim"].values) == {"supported"}
+    flat = peaked["descent"].assign(peak=peaked["descent"]["peak"] * np.nan)
+    result = second_descent.analyse(flat, peaked["bias_variance"], planted)
+    assert second_descent.table(result).empty
+    assert "no second descent" in result["sentence"].item()
+
+
+@pytest.mark.parametrize(
+    ("shift", "verdict"),
+    [(-1, "falls"), (1, "rises"), (0, "inconclusive"), (np.nan, "unknown")],
+)
+def test_a_change_is_judged_draw_by_draw(shift, verdict):
+    before = xr.Dataset({"by_draw": (("term", "draw"), [[0, 9, -9, 4]])}, {"term": ["bias2"]})
+    (row,) = changes.changes(
+        before, before + shift + [0.1, -0.1, 0.1, -0.1] * xr.ones_like(before["by_draw"]), 0.95
+    )
+    assert row["verdict"] == verdict
+
+
+def test_a_diverged_run_is_counted_and_not_skipped(peaked):
+    history = peaked["history"].copy(deep=True)
+    history["train_mse"][0, 0, 3] = np.inf
+    for module in bias_variance, complexity:
+        result = module.analyse(history, peaked["predictions"])
+        rows = module.table(result)
+        assert rows["total"].isna().tolist() == [True, False, False]
+        assert rows["diverged_runs"].tolist() == [1, 0, 0]
+        assert "1 of the runs diverged" in result["sentence"].item()
+
+
+def test_refitting_a_linear_network_finds_its_degrees_of_freedom(tmp_path):
+    results = build(
+        tmp_path,
+        {"net": {"kind": "mlp", "hidden": []}, "exact": {"kind": "least_squares"}},
+        sample_sizes=[30],
+        draws=24,
+        inits=2,
+        training={"epochs": 300, "optimizer": "sgd", "learning_rate": 0.2},
+    )
+    four = results["complexity"].squeeze("n")
+    assert covers(four["degrees_of_freedom"].isel(epoch=-1), 11)
+    assert covers(four["degrees_of_freedom"].sel(model="exact"), 11)
+    assert covers(four["route_gap"].isel(epoch=-1), 0)
+    training = results["bias_variance"]["variance_training"].sel(
+        model="net", n=30, statistic="estimate"
+    )
+    assert training[-1] < 1e-4 < 0.1 < training[0]  # the start is forgotten
+
+
+@pytest.mark.parametrize("noise_sd", [None, 50])
+def test_a_table_gets_the_terms_that_need_no_true_function(tmp_path, noise_sd):
+    table = {"kind": "table", "file": "sklearn:diabetes", "target": "target", "noise_sd": noise_sd}
+    results = build(tmp_path, {"ols": {"kind": "least_squares"}}, table, sample_sizes=[100])
+    one, four = (results[name].squeeze() for name in BOTH)
+    assert covers(one["total"], one["test_mse"][0].item())
+    assert one["bias2"].isnull().all() == (noise_sd is None)
+    assert covers(four["degrees_of_freedom"], 11)
+    np.testing.assert_allclose(four["complexity"], (noise_sd or np.nan) ** 2 * 11 / 100)
+    assert four["bias2"].isnull().all()
+    assert all("true function" in result["sentence"].item() for result in (one, four))
+
+
+def test_a_sweep_compares_its_values_with_the_first(tmp_path):
+    results = build(
+        tmp_path,
+        {"ridge": {"kind": "ridge", "penalty": 1}},
+        sample_sizes=[20],
+        complexity={"refit": False},
+        sweep={"model.penalty": [1, 30]},
+    )
+    verdicts = effects.table(results["effects"]).set_index("quantity")["verdict"]
+    assert verdicts[["bias2", "variance", "complexity"]].tolist() == ["rises", "falls", "falls"]
+
+
+def test_least_squares_has_the_known_ratio_of_complexity_to_emc(tmp_path):
+    """EMC is p / (1 − ε) between the sizes tried, and df is p."""
+    results = build(
+        tmp_path,
+        {"exact": LEAST_SQUARES},
+        sample_sizes=[17, 24],
+        draws=64,
+        analyses=["emc_complexity"],
+        emc={"epsilon": 0.5},
+        complexity={"refit": False},
+    )
+    found = results["emc_complexity"]
+    assert covers(found["emc"], 20)
+    assert covers(found["df_per_emc"], 0.5)
+    assert found["claim"].item() == "untestable"
+
+
+@pytest.mark.parametrize(
+    ("study", "message"),
+    [
+        ({"draws": 2}, "at least 3 draws"),
+        ({"draws": 12}, "at most n \\+ 1 = 11 draws"),
+        ({"draws": 4, "analyses": ["emc_complexity"]}, "several sample sizes"),
+    ],
+)
+def test_planning_refuses_what_cannot_be_estimated(tmp_path, study, message):
+    with pytest.raises(InputError, match=message):
+        build(tmp_path, {"exact": LEAST_SQUARES}, sample_sizes=[10], **study)
