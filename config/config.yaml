@@ -50,7 +50,7 @@ models:
 
   one_layer: {kind: mlp, depth: 1, width: [2, 4, 8, 16, 24, 32, 48, 64, 96, 128, 256, 512]}
   fewer_widths: {kind: mlp, depth: 1, width: [2, 4, 8, 16, 32, 48, 64, 128, 256]}
-  three_widths: {kind: mlp, depth: 1, width: [24, 48, 96]}
+  narrower: {kind: mlp, depth: 1, width: [4, 8, 16, 24, 32, 48, 64, 128]}
   width48: {kind: mlp, depth: 1, width: 48}
 
   first_features:
@@ -162,16 +162,18 @@ studies:
     analyses: [descent, bounded_descent, stopped_descent]
     figures: [map, epochs]
   samples:
-    caption: One such network, along the sample size.
+    caption: One such network along the sample size, and its EMC.
     extends: widths
     models: [width48]
-    sample_sizes: [25, 50, 70, 100, 140, 200, 280, 400, 560, 800]
-    analyses: [descent]
+    sample_sizes: [25, 50, 70, 100, 140, 200, 280, 400, 560]
+    draws: 64  # the effect is far smaller along n than along width
+    analyses: [descent, emc]
   interpolation:
-    caption: The EMC of networks that interpolate, and whether the peak sits where EMC ≈ n.
-    extends: samples
-    models: [three_widths]
-    analyses: [emc, emc_peak, descent]
+    caption: Nakkiran et al.'s hypothesis that the peak sits where EMC ≈ n.
+    extends: widths
+    models: [narrower]
+    sample_sizes: [70, 100, 140, 200, 280, 400]
+    analyses: [emc_peak, descent]
   ladder:
     caption: From the setting that peaks to the thesis's, one change at a time.
     extends: widths

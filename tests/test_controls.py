@@ -68,6 +68,17 @@ def test_the_peak_of_least_squares_sits_at_its_emc(tmp_path):
     assert elsewhere["hypothesis"] == "contradicted"
 
 
+def test_the_model_wise_peak_of_least_squares_sits_at_its_emc(tmp_path):
+    models, sizes = {"m": first([4, 10, 16, 20, 24, 32, 50])}, [12, 16, 20, 24, 30, 40]
+    history = build(
+        tmp_path, data=GAUSSIAN, models=models, sample_sizes=sizes, test_size=200, draws=16
+    )
+    found = emc_peak.table(emc_peak.analyse(history)).set_index("name").loc["m, n = 20"]
+    assert found["peak"] == pytest.approx(20, abs=1)
+    assert 20 <= found["emc"] <= 24
+    assert found["hypothesis"] == "supported"
+
+
 def test_the_best_rate_finds_a_planted_exponent():
     n, rates = xr.DataArray([20, 60, 300], dims="n"), [0.001, 0.01, 0.1, 1]
     noise = np.random.default_rng(0).normal(0, 0.05, (1, 3, 10, 2, 1))

@@ -1,5 +1,6 @@
-"""Nakkiran et al.'s hypothesis: along n, test error peaks where n is about the EMC."""
+"""Nakkiran et al.'s hypothesis: test error peaks where the EMC is about n."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -17,51 +18,62 @@ NEAR = 2.0
 
 
 def analyse(history: xr.Dataset, *, epsilon: float = 0.1, level: float = 0.95) -> xr.Dataset:
-    """Per model, at the last epoch and at a third and a tenth of it.
+    """For each curve along model size or n: the n and the EMC of the procedure at its peak.
 
-    Both places are interpolated between the sizes tried. Intervals are from resampling draws.
+    Peaks and EMC are interpolated between the sizes tried, at the last epoch. Intervals are from
+    resampling draws. A curve without a significant peak has none to place.
     """
-    last = history["epoch"].max().item()
-    epochs = np.unique(history["epoch"].sel(epoch=[last / 10, last / 3, last], method="nearest"))
-    threshold = epsilon * reading.error_scale(history)
-    cells = [
-        [_compare(history.sel(model=[model], epoch=[epoch]), threshold, level) for epoch in epochs]
-        for model in history["model"].values
-    ]
+    last = history.isel(epoch=[-1])
+    draws = last.sizes["draw"]
+    resampled = seeds.stream(0, "bootstrap").integers(draws, size=(RESAMPLES, draws))
+    counts = [np.bincount(chosen, minlength=draws) for chosen in (np.arange(draws), *resampled)]
+
+    def means(per_draw: xr.DataArray) -> xr.DataArray:
+        """The first is over all draws, and the others over a resample each."""
+        weights = xr.DataArray(np.array(counts) / draws, dims=("resample", "draw"))
+        return xr.dot(weights, per_draw.isel(epoch=0).clip(max=1e300), dim="draw")
+
+    lowest = reading.floor(last, "test_mse")
+    test = means(reading.log_per_draw(last["test_mse"], lowest))
+    train = np.log(means(last["train_mse"].mean("init", skipna=False)).clip(min=lowest))
+    threshold = np.log(epsilon * reading.error_scale(last))
+    log_emc = _along("n", crossing, np.log(last["n"]), train, threshold)
+    verdicts = descent.table(descent.analyse(last, level=level)).to_dict("records")
+    rows = [_compare(verdict, test, log_emc, level) for verdict in verdicts]
     variables = {
-        name: (
-            ("model", "epoch", "statistic")[: 2 + np.ndim(first)],
-            [[c[name] for c in row] for row in cells],
-        )
-        for name, first in cells[0][0].items()
+        name: (("curve", "statistic")[: 1 + np.ndim(first)], [row[name] for row in rows])
+        for name, first in rows[0].items()
     }
-    coords = {"model": history["model"], "epoch": epochs, "statistic": list(STATISTICS)}
     options = {"epsilon": epsilon, "level": level, "near": NEAR}
+    coords = {"statistic": list(STATISTICS)}
     return xr.Dataset(variables, coords, reading.attributes(history) | options)
 
 
-def _compare(history: xr.Dataset, threshold: float, level: float) -> dict[str, Any]:
-    verdict = descent.analyse(history, level=level)
-    shape = verdict["shape"].values[verdict["axis"].values == "n"].item()
-    cell, log_n = history.squeeze(["model", "epoch"]), np.log(history["n"].values)
-    lowest = reading.floor(history, "test_mse")
-    train = cell["train_mse"].mean("init", skipna=False).transpose("draw", "n").values
-    test = reading.log_per_draw(cell["test_mse"], lowest).transpose("draw", "n").values
-    resampled = seeds.stream(0, "bootstrap").integers(len(test), size=(RESAMPLES, len(test)))
-    draws = np.vstack([np.arange(len(test)), resampled])
-    log_train = np.log(np.maximum(train[draws].mean(1), lowest))
-    emc = np.exp([crossing(log_n, curve, np.log(threshold)) for curve in log_train])
-    peak = np.exp([highest_peak(log_n, curve) for curve in test[draws].mean(1)])
-    if np.isnan(verdict["peak"].values[verdict["axis"].values == "n"].item()):
-        peak[:] = np.nan  # no significant peak, so none to place
-    ratio = _with_interval(peak / emc, level)
-    return {
-        "shape": shape,
-        "emc": _with_interval(emc, level),
-        "peak": _with_interval(peak, level),
-        "ratio": ratio,
-        "hypothesis": _judge(*ratio),
-    }
+def _along(dim: str, function: Callable[..., float], x: Any, y: Any, *more: float) -> xr.DataArray:
+    core = [[dim], [dim], *([] for _ in more)]
+    return xr.apply_ufunc(function, x, y, *more, input_core_dims=core, vectorize=True)
+
+
+def _compare(
+    verdict: dict[Any, Any], test: xr.DataArray, log_emc: xr.DataArray, level: float
+) -> dict[str, Any]:
+    if verdict["axis"] == "n":
+        curve = test.sel(model=verdict["model"])
+        peak = n = _along("n", highest_peak, np.log(curve["n"]), curve).values
+        emc, name = log_emc.sel(model=verdict["model"]).values, verdict["model"]
+    else:
+        family = test["model"][test["family"] == verdict["family"]].sortby("size").values
+        curve = test.sel(model=family, n=verdict["n"])
+        sizes, n = np.log(curve["size"].clip(min=1)), np.log(verdict["n"])
+        peak = _along("model", highest_peak, sizes, curve).values
+        by_size = log_emc.sel(model=family).transpose("resample", "model").values
+        emc = np.array([np.interp(at, sizes, row) for at, row in zip(peak, by_size, strict=True)])
+        name = f"{verdict['family']}, n = {verdict['n']:,}"
+    unknown = peak * (np.nan if np.isnan(verdict["peak"]) else 0)
+    logs = {"peak": peak, "n": n, "emc": emc, "ratio": emc - n}
+    found = {key: _with_interval(np.exp(log + unknown), level) for key, log in logs.items()}
+    labels = {"name": name, "axis": verdict["axis"], "shape": verdict["shape"]}
+    return labels | found | {"hypothesis": _judge(*found["ratio"])}
 
 
 def crossing(x: np.ndarray, y: np.ndarray, height: float) -> float:
@@ -98,9 +110,8 @@ def _judge(ratio: float, lower: float, upper: float) -> str:
 
 
 def table(result: xr.Dataset) -> pd.DataFrame:
-    result = result.reset_coords(drop=True)
-    columns = {"shape": result["shape"]}
-    for name in "emc", "peak", "ratio":
+    """`peak` is a model size or an n, and `ratio` is EMC / n."""
+    columns = {name: result[name] for name in ("name", "axis", "shape", "hypothesis")}
+    for name in "peak", "n", "emc", "ratio":
         columns |= statistic_columns(name, result[name])
-    columns["hypothesis"] = result["hypothesis"]
-    return xr.Dataset(columns).to_dataframe(["model", "epoch"]).reset_index()
+    return xr.Dataset(columns).to_dataframe().reset_index(drop=True)

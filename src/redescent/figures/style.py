@@ -23,6 +23,7 @@ STYLE: Any = {
     "axes.spines.top": False,
     "axes.titlelocation": "left",
     "axes.titlesize": 9,
+    "axes.ymargin": 0.1,  # room for the bands
     "font.size": 8.5,
     "legend.fontsize": 7.5,
     "legend.frameon": False,
@@ -100,7 +101,9 @@ class _Logarithmic(ticker.Locator):
         low, high = sorted(self.axis.get_view_interval())  # type: ignore[union-attr]
         if high < 4 * low:
             return ticker.MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(low, high)
-        multiples = (1, 2, 5) if high < 300 * low else (1,)
+        multiples = (1, 2, 3, 5) if high < 15 * low else (1, 2, 5) if high < 120 * low else (1,)
+        if 120 * low <= high < 3000 * low:
+            multiples = (1, 3)
         return ticker.LogLocator(subs=multiples, numticks=8).tick_values(low, high)
 
 

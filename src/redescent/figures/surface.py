@@ -16,14 +16,17 @@ def _edges(centres: np.ndarray) -> np.ndarray:
 
 
 def colour_map(axes: Axes, x: np.ndarray, y: np.ndarray, z: np.ndarray, label: str) -> None:
-    """`z` has a row for each of `y`. What diverged stays blank."""
+    """`z` has a row for each of `y`. What diverged stays blank.
+
+    The colours leave out the highest third: it is the start of training, and would hide the rest.
+    """
     shown = z[np.isfinite(z) & (z > 0)]
-    low, high = np.quantile(shown, [0, 0.99]) if len(shown) else (1, 1)
+    low, high = np.quantile(shown, [0, 0.67]) if len(shown) else (1, 1)
     norm = LogNorm(max(low, high * 1e-5), high * 1.001)
     mesh = axes.pcolormesh(_edges(x), _edges(y), z, norm=norm, cmap="viridis", rasterized=True)
     logarithmic(axes)
     assert axes.figure is not None
-    log_ticks(axes.figure.colorbar(mesh, ax=axes, label=label).ax.yaxis)
+    log_ticks(axes.figure.colorbar(mesh, ax=axes, label=label, extend="max").ax.yaxis)
 
 
 def contour(
