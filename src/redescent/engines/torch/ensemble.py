@@ -3,56 +3,93 @@
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.func import functional_call, stack_module_state, vmap
 
-from redescent.config.models import Trained
+from redescent.config.models import Module, Trained
 from redescent.engines.batches import batch_edges, shuffle, shuffle_unit
 from redescent.engines.ensemble import ADAM_EPSILON, Task
+from redescent.engines.torch.device import find_device, replayed, seeded, upload
 from redescent.engines.torch.network import build
+from redescent.engines.torch.stack import Stack
 from redescent.errors import InputError
+
+PREDICTED_ROWS = 512  # at a time
 
 
 class TorchEnsemble:
     def __init__(self, model: Trained, task: Task, dtype: torch.dtype = torch.float32) -> None:
         self.task, self.training = task, task.training
-        self.inputs = {name: torch.tensor(x, dtype=dtype) for name, x in task.inputs.items()}
-        self.targets = torch.tensor(task.targets, dtype=dtype)
-        features = task.inputs["train"].shape[2]
-        modules = [build(model, features, key).to(dtype) for key in task.init_keys]
-        self.module = modules[0]
-        self.parameters, self.buffers = stack_module_state(modules)
-        self.n_parameters = sum(p.numel() for p in self.module.parameters())
+        self.device = device = find_device(task.device)
+        self.inputs = {k: torch.tensor(x, dtype=dtype).to(device) for k, x in task.inputs.items()}
+        self.targets = torch.tensor(task.targets, dtype=dtype).to(device)
+        _, n, features = task.inputs["train"].shape
+        self.batch_sizes = np.diff(batch_edges(self.training, n)).tolist()
+        self.stack = Stack((build(model, features, key) for key in task.init_keys), device, dtype)
+        self.parameters, self.buffers = self.stack.parameters, self.stack.buffers
+        self.n_parameters = sum(p[0].numel() for p in self.parameters.values())
+        if isinstance(model, Module):
+            self._suit_own_module(model.path)
         self.optimizer = self._optimizer()
+        self._prepare_step()
+
+    def _suit_own_module(self, path: str) -> None:
+        """Try the module, and take its runs one by one if it does what `vmap` cannot."""
+        if (unstackable := self._rehearse()) is None:
+            return
+        self.stack.vectorised = False
+        if (error := self._rehearse()) is not None:
+            shape = self.batch_sizes[-1], self.inputs["train"].shape[2]
+            raise InputError(f"{path} fails on a batch of shape {shape}: {error}") from error
+        print(f"{path} trains one run at a time, as vmap cannot take it: {unstackable}", flush=True)
+
+    def _rehearse(self) -> Exception | None:
+        """What goes wrong in a step and a prediction, neither of which leaves a trace."""
+        rows = self.batch_sizes[-1]
+        x, y = self.inputs["train"][:, :rows], self.targets[:, :rows]
+        buffers = {name: buffer.clone() for name, buffer in self.buffers.items()}
+        trained = [p for p in self.parameters.values() if p.requires_grad]
+        with seeded(self.device, 0):
+            try:
+                torch.autograd.grad(self._losses(x, y)[0].sum(), trained, allow_unused=True)
+                self.stack(x, training=False)
+            except InputError:
+                raise
+            except Exception as error:  # a user's code may raise anything
+                return error
+            finally:
+                self.buffers.update(buffers)
+        return None
 
     def _optimizer(self) -> torch.optim.Optimizer:
         """Both optimisers treat each entry alone, so one of them serves the whole stack."""
         training, tensors = self.training, list(self.parameters.values())
         rate, decay = training.learning_rate, training.weight_decay
-        if training.optimizer == "adam":
-            return torch.optim.Adam(tensors, rate, training.betas, ADAM_EPSILON, decay, fused=True)
-        return torch.optim.SGD(tensors, rate, training.momentum, weight_decay=decay)
+        if training.optimizer == "sgd":
+            return torch.optim.SGD(tensors, rate, training.momentum, weight_decay=decay)
+        graphed = self.device.type == "cuda" and self.stack.vectorised
+        return torch.optim.Adam(
+            tensors, rate, training.betas, ADAM_EPSILON, decay, fused=True, capturable=graphed
+        )
 
-    def _one_run(self, tensors: dict[str, Tensor], x: Tensor) -> Tensor:
-        y = functional_call(self.module, tensors, (x,))
-        if y.numel() != len(x):
-            raise InputError(f"the model must give one number a row, not shape {tuple(y.shape)}")
-        return y.reshape(len(x))
-
-    def _forward(self, x: Tensor, training: bool) -> Tensor:
-        self.module.train(training)
-        return vmap(self._one_run, randomness="different")(self.parameters | self.buffers, x)
+    def _prepare_step(self) -> None:
+        """What `vmap` cannot take mostly branches on values, and a graph cannot do that either."""
+        self.step = replayed(self._step, self.device) if self.stack.vectorised else self._step
 
     def _input_gradient_norm(self, x: Tensor) -> Tensor:
         """Equation (6)'s mean L1 norm, in evaluation mode, where batch norm mixes no rows."""
         x = x.detach().requires_grad_()
-        (slope,) = torch.autograd.grad(self._forward(x, False).sum(), x, create_graph=True)
+        (slope,) = torch.autograd.grad(self.stack(x, training=False).sum(), x, create_graph=True)
         return slope.abs().sum(2).mean(1)
 
-    def _step(self, x: Tensor, y: Tensor) -> Tensor:
-        loss = mse = (self._forward(x, True) - y).square().mean(1)
+    def _losses(self, x: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
+        """What each run minimises, and its mean squared error."""
+        loss = mse = (self.stack(x, training=True) - y).square().mean(1)
         if self.training.gradient_penalty:
             loss = mse + self.training.gradient_penalty * self._input_gradient_norm(x)
+        return loss, mse
+
+    def _step(self, x: Tensor, y: Tensor) -> Tensor:
         self.optimizer.zero_grad()
+        loss, mse = self._losses(x, y)
         loss.sum().backward()
         self.optimizer.step()
         return mse.detach()
@@ -64,69 +101,75 @@ class TorchEnsemble:
         order = np.empty(y.shape, np.int64)
         for rows, key in zip(order, self.task.order_keys, strict=True):
             shuffle(rows, unit, np.uint64(key), epoch)
-        index = torch.arange(len(y))[:, None], torch.from_numpy(order)
+        index = torch.arange(len(y), device=self.device)[:, None], upload(order, self.device)
         return x[index], y[index]
 
+    def queue_epoch(self, epoch: int) -> Tensor:
+        """Give the device an epoch's work without waiting for it. Returns the batch loss."""
+        sizes, (x, y) = self.batch_sizes, self._shuffled(epoch)
+        total = torch.zeros(len(y), dtype=torch.float64, device=self.device)
+        with seeded(self.device, self.task.order_keys[0] ^ epoch):  # a resumed run repeats dropout
+            for inputs, targets in zip(x.split(sizes, 1), y.split(sizes, 1), strict=True):
+                total.add_(self.step(inputs, targets), alpha=targets.shape[1])
+        return total / y.shape[1]
+
     def train(self, first: int, last: int) -> np.ndarray:
-        n = self.targets.shape[1]
-        sizes = np.diff(batch_edges(self.training, n)).tolist()
-        with torch.random.fork_rng(devices=[]):
-            for epoch in range(first, last + 1):
-                # For dropout in a user's module, so that a resumed run repeats it.
-                torch.default_generator.manual_seed(self.task.order_keys[0] ^ epoch)
-                x, y = self._shuffled(epoch)
-                batches = zip(x.split(sizes, 1), y.split(sizes, 1), sizes, strict=True)
-                losses = [self._step(x, y) * size for x, y, size in batches]
-        return (torch.stack(losses).double().sum(0) / n).numpy()
+        for epoch in range(first, last + 1):
+            loss = self.queue_epoch(epoch)
+        return loss.numpy(force=True)
 
     @torch.no_grad()
     def predict(self, inputs: str, runs: np.ndarray) -> np.ndarray:
-        chunks = [self._forward(x, False) for x in self.inputs[inputs].split(512, 1)]
-        return torch.cat(chunks, 1).numpy()[runs]
+        chunks = self.inputs[inputs].split(PREDICTED_ROWS, 1)
+        with seeded(self.device, self.task.order_keys[0]):  # some modules are random even here
+            predictions = torch.cat([self.stack(x, training=False) for x in chunks], 1)
+        return predictions.numpy(force=True)[runs]
 
     def moment_norms(self) -> np.ndarray:
         first = "exp_avg" if self.training.optimizer == "adam" else "momentum_buffer"
-        norms = torch.zeros(len(self.targets), 2, dtype=torch.float64)
+        norms = torch.zeros(len(self.targets), 2, dtype=torch.float64, device=self.device)
         for state in self.optimizer.state.values():
             for i, name in enumerate((first, "exp_avg_sq")):
                 if state.get(name) is not None:
                     norms[:, i] += state[name].reshape(len(norms), -1).double().norm(dim=1)
-        return (norms / len(self.parameters)).numpy()
+        return (norms / len(self.parameters)).numpy(force=True)
 
     def weights(self) -> np.ndarray:
-        matrices = [p.detach().flatten(1) for p in self.parameters.values() if p.ndim > 2]
-        return torch.cat([self.targets[:, :0], *matrices], 1).numpy()
+        matrices = [p.flatten(1) for p in self.parameters.values() if p.ndim > 2]
+        return torch.cat([self.targets[:, :0], *matrices], 1).numpy(force=True)
 
     @torch.no_grad()
     def inactive_share(self) -> np.ndarray:
-        relus = [module for module in self.module.modules() if isinstance(module, nn.ReLU)]
-        if not relus:
-            return np.full(len(self.targets), np.nan)
         active: list[Tensor] = []
         hooks = [
             relu.register_forward_hook(lambda _, __, y: active.append((y > 0).any(0).flatten()))
-            for relu in relus
+            for relu in self.stack.module.eval().modules()
+            if isinstance(relu, nn.ReLU)
         ]
-        self.module.eval()
-        for run, x in enumerate(self.inputs["train"]):
-            self._one_run({k: v[run] for k, v in (self.parameters | self.buffers).items()}, x)
+        shares = np.full(len(self.targets), np.nan)
+        with seeded(self.device, self.task.order_keys[0]):
+            for run, x in enumerate(self.inputs["train"] if hooks else ()):
+                active.clear()
+                self.stack.one_run(run, x)
+                shares[run] = 1 - torch.cat(active).double().mean().item() if active else np.nan
         for hook in hooks:
             hook.remove()
-        return 1 - torch.cat(active).reshape(len(self.targets), -1).double().mean(1).numpy()
+        return shares
 
     def state(self) -> dict[str, np.ndarray]:
-        tensors = {f"module/{k}": v for k, v in (self.parameters | self.buffers).items()}
+        tensors = {f"module/{name}": tensor for name, tensor in self.stack.tensors.items()}
         for index, moments in self.optimizer.state_dict()["state"].items():
             tensors |= {f"{index}/{k}": v for k, v in moments.items() if v is not None}
-        return {name: tensor.detach().numpy() for name, tensor in tensors.items()}
+        return {name: tensor.numpy(force=True) for name, tensor in tensors.items()}
 
     @torch.no_grad()
     def restore(self, state: dict[str, np.ndarray]) -> None:
-        saved = self.optimizer.state_dict()
+        saved = self.optimizer.state_dict() | {"state": {}}
         for name, values in state.items():
-            owner, key = name.split("/")
+            owner, key = name.split("/", 1)
             if owner == "module":
-                (self.parameters | self.buffers)[key].copy_(torch.tensor(values))
+                self.stack.tensors[key].copy_(torch.tensor(values))
             else:
                 saved["state"].setdefault(int(owner), {})[key] = torch.tensor(values)
         self.optimizer.load_state_dict(saved)
+        self._prepare_step()  # graphs would still update the optimiser's former tensors

@@ -1,0 +1,108 @@
+"""What differs between a CPU and a GPU."""
+
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from redescent.errors import InputError
+
+TrainingStep = Callable[[Tensor, Tensor], Tensor]
+WARM_UP_STEPS = 3
+
+
+def find_device(name: str) -> torch.device:
+    if name != "cuda":
+        return torch.device(name)
+    if not torch.cuda.is_available():
+        cause = "finds none on this machine" if torch.version.cuda else "was built without CUDA"
+        raise InputError(
+            f"`device: cuda` needs a GPU, but PyTorch {torch.__version__} {cause}."
+            " Set `device: cpu`, or see docs/clusters.md"
+        )
+    return torch.device("cuda", torch.cuda.current_device())
+
+
+def upload(values: np.ndarray, device: torch.device) -> Tensor:
+    """A copy from pinned memory does not wait for the work that the GPU has queued."""
+    tensor = torch.from_numpy(values)
+    return (tensor.pin_memory() if device.type == "cuda" else tensor).to(device, non_blocking=True)
+
+
+@contextmanager
+def seeded(device: torch.device, key: int) -> Iterator[None]:
+    """Draw the device's random numbers from a key, and leave the caller's stream as it was."""
+    on_gpu = device.type == "cuda"
+    generator = torch.cuda.default_generators[device.index] if on_gpu else torch.default_generator
+    state = generator.get_state()
+    generator.manual_seed(key)
+    yield
+    generator.set_state(state)
+
+
+def replayed(step: TrainingStep, device: torch.device) -> TrainingStep:
+    return GraphedStep(step) if device.type == "cuda" else step
+
+
+@dataclass
+class _Capture:
+    """A graph works on fixed memory: these tensors, the parameters and the optimiser's state."""
+
+    x: Tensor
+    y: Tensor
+    loss: Tensor
+    graph: torch.cuda.CUDAGraph
+
+
+class GraphedStep:
+    """A training step as a CUDA graph for each batch size: one launch instead of hundreds.
+
+    It follows "Whole-network capture" in PyTorch's notes on CUDA. The warm-up steps are real ones,
+    so nothing has to be undone. The loss that a call returns is overwritten by the next.
+    """
+
+    def __init__(self, step: TrainingStep) -> None:
+        self.step, self.stream = step, torch.cuda.Stream()
+        self.calls: dict[int, int] = {}
+        self.captures: dict[int, _Capture] = {}
+
+    def __call__(self, x: Tensor, y: Tensor) -> Tensor:
+        rows = y.shape[1]
+        if rows not in self.captures:
+            # The same memory layout as in the graph, and so the same kernels and rounding.
+            x, y = (t.clone(memory_format=torch.contiguous_format) for t in (x, y))
+            self.calls[rows] = self.calls.get(rows, 0) + 1
+            if self.calls[rows] <= WARM_UP_STEPS:
+                return self._warm_up(x, y)
+            self.captures[rows] = self._capture(x, y)
+        capture = self.captures[rows]
+        capture.x.copy_(x)
+        capture.y.copy_(y)
+        capture.graph.replay()
+        return capture.loss
+
+    def _warm_up(self, x: Tensor, y: Tensor) -> Tensor:
+        """Libraries and the optimiser set themselves up on first use, which a graph must miss."""
+        self.stream.wait_stream(torch.cuda.current_stream())
+        with torch.cuda.stream(self.stream), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "This instance was constructed with capturable")
+            loss = self.step(x, y)
+        torch.cuda.current_stream().wait_stream(self.stream)
+        return loss
+
+    def _capture(self, x: Tensor, y: Tensor) -> _Capture:
+        graph = torch.cuda.CUDAGraph()
+        try:
+            with torch.cuda.graph(graph, stream=self.stream):
+                return _Capture(x, y, self.step(x, y), graph)
+        except torch.OutOfMemoryError:
+            raise
+        except RuntimeError as error:
+            raise InputError(
+                "the model cannot be captured in a CUDA graph. Its `forward` must not copy between"
+                f" the CPU and the GPU: keep constants in buffers. PyTorch says: {error}"
+            ) from error

@@ -1,0 +1,67 @@
+"""Many modules of one shape as one function, with their tensors stacked along a first axis."""
+
+from collections.abc import Iterable
+
+import torch
+from torch import Tensor, nn
+from torch.func import functional_call, stack_module_state, vmap
+
+from redescent.errors import InputError
+
+
+class Stack:
+    def __init__(self, modules: Iterable[nn.Module], device: torch.device, dtype: torch.dtype):
+        prepared = [_with_all_tensors_registered(module).to(dtype) for module in modules]
+        parameters, buffers = stack_module_state(prepared)
+        self.parameters = {
+            name: p.detach().to(device).requires_grad_(p.requires_grad)
+            for name, p in parameters.items()
+        }
+        self.buffers = {name: buffer.to(device) for name, buffer in buffers.items()}
+        self.module = prepared[0].to(device)
+        self.vectorised = True
+        """Whether the runs go through `vmap` together, or through the module one by one."""
+
+    @property
+    def tensors(self) -> dict[str, Tensor]:
+        return self.parameters | self.buffers
+
+    def __call__(self, x: Tensor, training: bool) -> Tensor:
+        """From inputs of shape (runs, rows, features) to outputs of shape (runs, rows)."""
+        self.module.train(training)
+        if self.vectorised:
+            return vmap(self._call, randomness="different")(self.tensors, x)
+        return torch.stack([self.one_run(run, rows) for run, rows in enumerate(x)])
+
+    def one_run(self, run: int, x: Tensor) -> Tensor:
+        # Views of one buffer share a version, so a later run's update would spoil this backward.
+        buffers = {name: buffer[run].clone() for name, buffer in self.buffers.items()}
+        y = self._call({name: p[run] for name, p in self.parameters.items()} | buffers, x)
+        for name, buffer in buffers.items():
+            self.buffers[name][run] = buffer.detach()
+        return y
+
+    def _call(self, tensors: dict[str, Tensor], x: Tensor) -> Tensor:
+        after = dict(tensors)
+        y = functional_call(self.module, after, (x.clone(),))  # a module may change its input
+        for name in self.buffers:
+            if after[name] is not tensors[name]:  # `self.buffer = ...` in `forward`
+                tensors[name].copy_(after[name].detach())
+        if not isinstance(y, Tensor) or y.numel() != len(x):
+            found = f"shape {tuple(y.shape)}" if isinstance(y, Tensor) else f"a {type(y).__name__}"
+            raise InputError(f"the model must give one number a row, not {found}")
+        return y.reshape(len(x))
+
+
+def _with_all_tensors_registered(module: nn.Module) -> nn.Module:
+    """A tensor kept as a plain attribute would be the first run's in all runs, and on the CPU."""
+    if any(map(nn.parameter.is_lazy, module.parameters())):
+        raise InputError("the model has lazy layers; give them their number of inputs")
+    if not any(p.requires_grad for p in module.parameters()):
+        raise InputError("the model has no parameter to train")
+    for part in module.modules():
+        for name, value in list(vars(part).items()):
+            if isinstance(value, Tensor) and not value.requires_grad:
+                delattr(part, name)
+                part.register_buffer(name, value)
+    return module
