@@ -63,13 +63,17 @@ def _source_file(module: str) -> Path | None:
     if parts[0] == "redescent":
         roots = [] if parts[1:2] in ([], ["config"]) else [_SOURCE]
     else:
-        installed = (sys.prefix, sys.base_prefix)
-        roots = [Path.cwd(), *(Path(p) for p in sys.path if not p.startswith(installed))]
+        roots = [Path.cwd(), *(Path(p) for p in sys.path if not _holds_libraries(p))]
     for root in roots:
         for file in root.joinpath(*parts, "__init__.py"), root.joinpath(*parts).with_suffix(".py"):
             if file.is_file():
                 return file
     return None
+
+
+def _holds_libraries(folder: str) -> bool:
+    installed = folder.startswith((sys.prefix, sys.base_prefix))
+    return installed or folder.endswith(("site-packages", "dist-packages"))
 
 
 @cache
@@ -90,7 +94,23 @@ def _read(file: Path, module: str) -> tuple[str, list[str]]:
             imported += [base, *(f"{base}.{alias.name}" for alias in node.names)]
         elif isinstance(body := getattr(node, "body", None), list):
             body[:] = [line for line in body if not _is_text(line)]
-    return digest(ast.dump(tree)), [name for name in imported if name]
+    return digest(_outline(tree)), [name for name in imported if name]
+
+
+def _outline(node: Any) -> Any:
+    """A syntax tree as every Python from 3.11 sees it, since a job may not run in the planner's.
+
+    Newer versions add fields that are empty in older code, and empty strings inside f-strings.
+    """
+    if isinstance(node, list):
+        return [_outline(item) for item in node]
+    if not isinstance(node, ast.AST):
+        return ascii(node)
+    fields = dict(ast.iter_fields(node))
+    if isinstance(node, ast.JoinedStr):
+        fields["values"] = [part for part in node.values if getattr(part, "value", None) != ""]
+    filled = {name: _outline(value) for name, value in fields.items() if value not in (None, [])}
+    return [type(node).__name__, filled]
 
 
 def _is_text(line: ast.stmt) -> bool:

@@ -1,4 +1,4 @@
-"""Run one step: `python -m redescent.job RESULTS < step.json`."""
+"""Run one step: `python -m redescent.job RESULTS [PID] < step.json`. It ends if PID does."""
 
 import json
 import sys
@@ -11,6 +11,7 @@ from pydantic import TypeAdapter
 from redescent import storage
 from redescent.code import locate, split_path
 from redescent.errors import InputError
+from redescent.recovery import end_with
 from redescent.step import Paths, Step
 
 FORMAT_VERSION = 1
@@ -18,7 +19,7 @@ LIBRARIES = "numpy", "numba", "llvmlite", "torch", "scipy", "sklearn", "pandas",
 INHERITED = "seed", "engine", "study_settings", "training_code_digest"
 
 
-def execute(description: str, results: Path) -> None:
+def execute(description: str, results: Path, keep_checkpoint: bool = False) -> None:
     described = json.loads(description)
     planned_digest = described.pop("code_digest")
     step = Step(**described)
@@ -37,7 +38,7 @@ def execute(description: str, results: Path) -> None:
     for output in step.outputs:
         with storage.atomically(results / output) as path:
             _save(result, path, step, results)
-    if step.checkpoint:
+    if step.checkpoint and not keep_checkpoint:
         arguments["checkpoint"].unlink(missing_ok=True)
 
 
@@ -68,7 +69,9 @@ def _save(result: Any, path: Path, step: Step, results: Path) -> None:
                 result = locate(f"{split_path(step.function)[0]}:table")(result)
             result.to_csv(path, index=False)
         case ".pdf" | ".png":
-            result.savefig(path)
+            key = "Subject" if path.suffix == ".pdf" else "Description"
+            record = json.dumps(_provenance(step, results, {}), default=str)
+            result.savefig(path, metadata={key: record})
         case _:
             path.write_text(result, encoding="utf-8")
 
@@ -90,7 +93,13 @@ def _provenance(step: Step, results: Path, own: dict[str, Any]) -> dict[str, Any
 
 
 if __name__ == "__main__":
+    for scheduler in sys.argv[2:]:
+        end_with(int(scheduler))
     try:
-        execute(sys.stdin.read(), Path(sys.argv[1]))
+        # Snakemake may yet delete the output, if it dies before it hears of it. The workflow
+        # removes the checkpoint once the whole run has succeeded.
+        execute(sys.stdin.read(), Path(sys.argv[1]), keep_checkpoint=True)
     except InputError as error:
         sys.exit(str(error))
+    except KeyboardInterrupt:
+        sys.exit("Interrupted. Run the same command again to go on.")

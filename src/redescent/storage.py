@@ -1,6 +1,8 @@
 """netCDF files, written piece by piece and without xarray, whose import a short job would feel."""
 
 import os
+import secrets
+import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -9,6 +11,8 @@ from typing import Any
 
 import netCDF4
 import numpy as np
+
+from redescent.errors import InputError
 
 Variables = Mapping[str, tuple[tuple[str, ...], Any]]
 """Each variable's dimensions and values."""
@@ -27,14 +31,27 @@ class Contents:
 def atomically(path: Path) -> Iterator[Path]:
     """A path to write to, which becomes `path` only once it is whole and on the disk."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".partial-{path.name}")
+    # A job that outlived its run on a cluster may be writing the same file.
+    partial = path.with_name(f".partial-{secrets.token_hex(4)}-{path.name}")
     try:
         yield partial
         with partial.open("rb+") as file:
             os.fsync(file.fileno())
         partial.replace(path)
+    except (OSError, RuntimeError) as error:
+        # The netCDF library reports a full disk as "HDF error" or as "Permission denied".
+        if not isinstance(error, OSError) and "NetCDF" not in str(error):
+            raise
+        free = shutil.disk_usage(path.parent).free / 1e6
+        raise InputError(f"cannot write {path}, with {free:,.0f} MB free: {error}") from error
     finally:
         partial.unlink(missing_ok=True)
+
+
+def partial_files(folder: Path) -> Iterator[tuple[Path, Path]]:
+    """Each unfinished file in a folder, and what it was to become."""
+    for partial in folder.glob(".partial-*"):
+        yield partial, folder / partial.name.split("-", 2)[-1]
 
 
 def write(path: Path, contents: Contents) -> None:

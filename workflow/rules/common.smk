@@ -1,15 +1,40 @@
 """What joins the plan to Snakemake. Every job runs one planned step: see redescent/job.py."""
 
 import math
+import os
 import re
 import shlex
 import sys
 from pathlib import Path
 
 from redescent.progress import Work, report_in_background
+from redescent.recovery import clear_stale_locks, sweep
 
 ENVIRONMENT = "../../envs/environment.yaml"
+GPU_ENVIRONMENT = "../../envs/cuda.yaml"
 BY_DIGEST = ("calibrations/", "prepared/", "runs/")
+SHORT_SECONDS = 60
+OVERHEAD_MEGABYTES = 500  # a cluster's job also holds two Snakemake processes
+
+# One GPU job at a time on this machine, unless `--resources gpu=N`. A cluster sets its own limit.
+if "gpu" not in workflow.global_resources:
+    workflow.register_resource("gpu", 1)
+
+
+resource_scopes:
+    gpu="local",
+
+
+# These take seconds, less than a wait in a cluster's queue.
+localrules:
+    calibrate_noise,
+    simulate_data,
+    aggregate_runs,
+    analyse_study,
+    write_table,
+    draw_figure,
+    write_page,
+    write_report,
 
 
 def in_results(paths):
@@ -30,6 +55,7 @@ def write_descriptions():
 
 
 if workflow.is_main_process:
+    clear_stale_locks(Path(".snakemake"))
     write_descriptions()
 
 
@@ -61,13 +87,14 @@ class Steps:
         return self.step(wildcards).title
 
     def memory(self, wildcards, attempt):
-        return self.step(wildcards).memory_mb * 2 ** (attempt - 1)
+        return (OVERHEAD_MEGABYTES + self.step(wildcards).memory_mb) * 2 ** (attempt - 1)
 
     def minutes(self, wildcards, attempt):
         return math.ceil(5 + 3 * self.step(wildcards).seconds / 60) * 2 ** (attempt - 1)
 
-    def gpus(self, wildcards):
-        return int(self.step(wildcards).gpu)
+    def group(self, wildcards):
+        """On a cluster, short steps share a job. profiles/slurm says how many."""
+        return "short" if self.step(wildcards).seconds < SHORT_SECONDS else None
 
     def priority(self, wildcards):
         return PRIORITY.get(self.step(wildcards).outputs[0], 0)
@@ -94,7 +121,8 @@ def job_command(wildcards, output):
     in_conda = "CONDA" in {method.name for method in workflow.deployment_settings.deployment_method}
     python = "python" if in_conda else sys.executable
     search_path = f"PYTHONPATH={shlex.quote(str(SOURCE))}${{PYTHONPATH:+:$PYTHONPATH}}"
-    return f"{search_path} {shlex.join([python, '-P', '-m', 'redescent.job', RESULTS])}"
+    command = [python, "-P", "-m", "redescent.job", RESULTS, str(os.getpid())]
+    return f"{search_path} {shlex.join(command)}"
 
 
 def show_progress():
@@ -102,3 +130,11 @@ def show_progress():
     jobs = [job for job in workflow.dag.needrun_jobs() if job.output and job.output[0] in steps]
     work = [Work(steps[j.output[0]].seconds, Path(j.output[0]), Path(j.log[0])) for j in jobs]
     report_in_background(work, logger.info)
+
+
+def remove_leftovers():
+    sweep(Path(path) for job in workflow.dag.jobs for path in job.output)
+
+
+onsuccess:
+    remove_leftovers()

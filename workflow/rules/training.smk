@@ -8,18 +8,50 @@ rule train_block:
         RESULTS + "/runs/{block}.nc",
     log:
         RESULTS + "/logs/runs/{block}.log",
+    wildcard_constraints:
+        block=r"[^/]+",
     priority: BLOCKS.priority
+    group:
+        BLOCKS.group
     conda:
         ENVIRONMENT
     threads: 1
     resources:
         mem_mb=BLOCKS.memory,
         runtime=BLOCKS.minutes,
-        gpu=BLOCKS.gpus,
+        slots=1,
     params:
         run=job_command,
         title=BLOCKS.title,
         step=BLOCKS.description,
+    message:
+        "{params.title}"
+    shell:
+        "{params.run} <<< {params.step:q} &> {log:q}"
+
+
+GPU_BLOCKS = Steps("runs/gpu/{block}.nc")
+
+
+rule train_block_on_gpu:
+    input:
+        GPU_BLOCKS.inputs,
+    output:
+        RESULTS + "/runs/gpu/{block}.nc",
+    log:
+        RESULTS + "/logs/runs/gpu/{block}.log",
+    priority: GPU_BLOCKS.priority
+    conda:
+        GPU_ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=GPU_BLOCKS.memory,
+        runtime=GPU_BLOCKS.minutes,
+        gpu=1,
+    params:
+        run=job_command,
+        title=GPU_BLOCKS.title,
+        step=GPU_BLOCKS.description,
     message:
         "{params.title}"
     shell:

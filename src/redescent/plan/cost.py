@@ -41,6 +41,12 @@ def run_cost(block: Block, features: int, engine: str) -> Cost:
         )
     effort = 3 if block.training.gradient_penalty else 1
     megabytes = (data_bytes + 48 * parameters + 24 * effort * units * max(batch, 512)) / 1e6
+    if block.device == "cuda":
+        # Guessed, for a slow GPU: 1 TFLOP/s and 0.5 ms a graph. The CPU shuffles and scores.
+        arithmetic = (effort * epochs * block.n + evaluated / 3) * 6e-12 * parameters
+        host = epochs * block.n * 4e-9 + evaluated * 8e-9
+        shared = 15 + effort * steps * 5e-4 + evaluated / 512 * 1e-3
+        return Cost(arithmetic + host, megabytes, shared, 3000)
     return Cost(3 * effort * seconds, megabytes, 4 + effort * steps * 4e-4, 700)
 
 

@@ -23,6 +23,7 @@ ENGINES = {
     "torch": "redescent.engines.torch.ensemble:TorchEnsemble",
 }
 BLOCK_SECONDS, BLOCK_MEGABYTES, BLOCK_RUNS = 20, 400, 256
+GPU_BLOCK_SECONDS, GPU_BLOCK_MEGABYTES, GPU_BLOCK_RUNS = 600, 6000, 1024
 MAX_RUNS, MAX_MEGABYTES = 1_000_000, 64_000
 
 
@@ -138,8 +139,11 @@ def _check(cell: Block, source: Source, where: str) -> None:
 
 def _blocks(cell: Block, cost: Cost) -> Iterator[Block]:
     """Blocks have a size that does not depend on `draws`, so more draws leave full ones alone."""
-    budget = max(BLOCK_SECONDS, 4 * cost.shared_seconds)
-    fitting = min(budget / cost.seconds, BLOCK_MEGABYTES / cost.megabytes, BLOCK_RUNS)
+    seconds, megabytes, runs = BLOCK_SECONDS, BLOCK_MEGABYTES, BLOCK_RUNS
+    if cell.device == "cuda":  # a GPU takes hardly longer over many small runs than over one
+        seconds, megabytes, runs = GPU_BLOCK_SECONDS, GPU_BLOCK_MEGABYTES, GPU_BLOCK_RUNS
+    budget = max(seconds, 4 * cost.shared_seconds)
+    fitting = min(budget / cost.seconds, megabytes / cost.megabytes, runs)
     draws, inits = cell.draws[1], cell.inits[1]
     if fitting >= inits:
         draw_step, init_step = 1 << (int(fitting / inits).bit_length() - 1), inits
@@ -176,7 +180,8 @@ def _step(block: Block, engine: str, source: Source, cost: Cost, title: str) -> 
         memory_mb=round(cost.shared_megabytes + runs * cost.megabytes),
         gpu=block.device == "cuda",
     )
-    name = f"runs/{block.model.kind}-n{block.n}-{digest(step.description())}"
+    folder = "runs/gpu" if step.gpu else "runs"  # each has a rule, with its own partition
+    name = f"{folder}/{block.model.kind}-n{block.n}-{digest(step.description())}"
     step.outputs = [f"{name}.nc"]
     step.checkpoint = f"{name}.checkpoint" if engine in ENGINES else None
     return step

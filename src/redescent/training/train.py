@@ -9,7 +9,7 @@ from redescent.code import locate
 from redescent.config.block import Block
 from redescent.engines.ensemble import Ensemble, Task
 from redescent.storage import Contents
-from redescent.training.checkpoint import Checkpoint
+from redescent.training.checkpoint import Checkpoint, machinery
 from redescent.training.epochs import histogram_epochs
 from redescent.training.record import Record
 from redescent.training.samples import load_samples, run_keys
@@ -33,7 +33,8 @@ def train(block: Block, engine: str, loader: str, population: Path, checkpoint: 
     record.declare(("histogram_epoch",), "inactive_share")
     record.declare(("histogram_epoch", "weight"), "weight_histogram")
     stopping = EarlyStopping(record, block.training.patience)
-    saved = Checkpoint(checkpoint, ensemble, record)
+    engine_name = engine.split(".")[2]
+    saved = Checkpoint(checkpoint, ensemble, record, machinery(engine_name, block.device))
     pace = Pace(epoch := saved.resume(), epochs)
     for stop in np.union1d(record.coords["epoch"], record.coords["histogram_epoch"]).tolist():
         while epoch < stop:
@@ -46,7 +47,7 @@ def train(block: Block, engine: str, loader: str, population: Path, checkpoint: 
                 _measure(record, ensemble, epoch, loss)
             saved.save_if_due(epoch)
             pace.report(epoch)
-    return record.contents(ensemble.n_parameters, engine.split(".")[2])
+    return record.contents(ensemble.n_parameters, engine_name)
 
 
 def _measure(record: Record, ensemble: Ensemble, epoch: int, loss: np.ndarray) -> None:
