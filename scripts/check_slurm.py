@@ -30,7 +30,7 @@ def run(config: Path, results: Path, *arguments: str) -> subprocess.CompletedPro
 def submitted() -> list[dict[str, str]]:
     """Every job that SLURM has received, oldest first."""
     lines = subprocess.check_output(["scontrol", "--oneliner", "show", "job"], text=True)
-    jobs = [dict(re.findall(r"(\S+?)=(\S*)", line)) for line in lines.splitlines()]
+    jobs = [dict(re.findall(r"(\S+?)=(\S*)", line)) for line in lines.split("\n") if "=" in line]
     return sorted(jobs, key=lambda job: int(job["JobId"]))
 
 
