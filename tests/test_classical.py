@@ -17,11 +17,12 @@ from redescent.models import classical, linear
 RANDOM = np.random.default_rng(0)
 X, AT = RANDOM.normal(size=(40, 6)), RANDOM.normal(size=(25, 6))
 Y = 1 + X @ [2, -1, 0.5, 0, 0, 0] + 0.5 * RANDOM.normal(size=40)
+MODELS = TypeAdapter(Model)
 LASSO = linear_model.Lasso(0.2, tol=1e-12)
 
 
 def model(**settings):
-    return TypeAdapter(Model).validate_python(settings)
+    return MODELS.validate_python(settings)
 
 
 def fit(x=X, y=Y, **settings):
@@ -100,11 +101,11 @@ def test_a_forest_interpolates_once_it_has_a_leaf_for_each_row(leaves, values):
 
 def test_the_gradient_penalty_on_a_linear_model_is_the_lasso():
     """Adam circles the kink at zero, so it comes within 3e-3 and gives no exact zeros."""
-    training = Training(learning_rate=0.003, gradient_penalty=0.4)
+    training = Training(learning_rate=0.01, gradient_penalty=0.4)
     inputs = {"train": X[None], "test": np.vstack([np.zeros(6), np.eye(6)])[None]}
     task = Task(training, inputs, Y[None], [0], [0])
     ensemble = TorchEnsemble(model(kind="mlp", hidden=[]), task, torch.float64)
-    ensemble.train(1, 2500)
+    ensemble.train(1, 900)
     intercept, *shifted = ensemble.predict("test", np.array([0]))[0]
     lasso = LASSO.fit(X, Y)
     assert 0 < np.count_nonzero(lasso.coef_) < 6

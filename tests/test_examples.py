@@ -42,6 +42,7 @@ def test_from_zero_a_linear_autoencoder_becomes_the_projection(tmp_path):
     assert zero["from_minimum_rank"] < 1e-9
     assert zero["from_identity"] == pytest.approx(np.sqrt(1 - 2 / 8), abs=0.02)
     assert zero["verdict"] == "reaches the minimum-rank map"
+    assert random["verdict"] == "is near neither map"
     assert random["train_distance"] < 1e-9 < 0.5 < random["from_minimum_rank"]
     assert_saves(result, tmp_path)
     assert len(autoencoder_figure.draw(result).axes) == 3
@@ -110,4 +111,4 @@ def test_the_svms_claim_follows_whether_further_inputs_matter(decay, separation,
     assert constant["nonzero"].tolist() == [0, 0]
     assert constant["error_rate"].tolist() == [0.5, 0.5]
     assert_saves(result, tmp_path)
-    assert len(svm_figure.draw(result).axes) == 5
+    assert len(svm_figure.draw(result).axes) == 6

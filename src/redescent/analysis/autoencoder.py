@@ -6,7 +6,6 @@ import xarray as xr
 
 from redescent import seeds
 from redescent.analysis import terms
-from redescent.analysis.intervals import t_interval
 from redescent.config.studies import Autoencoder, Encoder
 from redescent.models.autoencoder import descend, forward, initial_weights
 
@@ -38,12 +37,11 @@ def analyse(example: Autoencoder, seed: int, *, level: float = 0.95) -> xr.Datas
     coords = {"network": list(example.networks), "step": steps, "term": list(DISTANCES)}
     by_draw = xr.DataArray(np.array(runs), coords, (*coords, "draw"))
     result = terms.with_intervals(xr.Dataset({"by_draw": by_draw}), DISTANCES, level)
-    gap = by_draw.sel(term="from_identity") - by_draw.sel(term="from_minimum_rank")
-    result["nearer_by"] = t_interval(gap, level)
     result["diverged_runs"] = by_draw.isnull().any(("term", "step")).sum("draw")
-    finals = [result.sel(network=name).isel(step=-1) for name in example.networks]
-    result["verdict"] = "network", [_judge(final) for final in finals]
-    result["sentence"] = "finding", [_sentence(final) for final in finals]
+    final, share = result.isel(step=-1), min(example.examples / example.dimension, 1)
+    verdicts = [_judge(final.sel(network=name), share) for name in example.networks]
+    result["verdict"] = final["verdict"] = "network", verdicts
+    result["sentence"] = "finding", [_sentence(final.sel(network=k)) for k in example.networks]
     shown = "draws", "dimension", "examples"
     return result.assign_attrs({name: getattr(example, name) for name in shown})
 
@@ -74,22 +72,26 @@ def _size(rows: np.ndarray) -> np.ndarray:
     return np.linalg.norm(rows, axis=(1, 2))
 
 
-def _judge(final: xr.Dataset) -> str:
-    upper = {name: final[name].sel(statistic="upper").item() for name in DISTANCES}
-    _, least, most = final["nearer_by"].values
+def _judge(final: xr.Dataset, share: float) -> str:
+    """`share` is that of the dimensions which the training rows span.
+
+    To approach the minimum-rank map is to beat the zero map, and to approach the identity is to
+    beat the minimum-rank map.
+    """
+    fit, rank, identity = (final[name].sel(statistic="upper").item() for name in DISTANCES)
     verdicts = {
         "diverged": final["diverged_runs"].item() > 0,
-        "never interpolated": upper["train_distance"] > REACHED,
-        "reaches the identity": upper["from_identity"] <= REACHED,
-        "reaches the minimum-rank map": upper["from_minimum_rank"] <= REACHED,
-        "is nearer the minimum-rank map": least > 0,
-        "is nearer the identity": most < 0,
+        "never interpolated": fit > REACHED,
+        "reaches the identity": identity <= REACHED,
+        "reaches the minimum-rank map": rank <= REACHED,
+        "approaches the identity": identity < np.sqrt(1 - share) - REACHED,
+        "approaches the minimum-rank map": rank < np.sqrt(share) - REACHED,
     }
     return next((verdict for verdict, holds in verdicts.items() if holds), "is near neither map")
 
 
 def _sentence(final: xr.Dataset) -> str:
-    subject = f"{final['network'].item()} {_judge(final)}"
+    subject = f"The network {final['network'].item()} {final['verdict'].item()}"
     if lost := final["diverged_runs"].item():
         return f"{subject} in {lost} draws."
     rank, identity = (terms.in_words(*final[name].values) for name in DISTANCES[1:])

@@ -14,7 +14,14 @@ Row = dict[str, Any]
 NEGLIGIBLE = 0.02
 """No change: an interval within this share of the value at the start."""
 COMPARED = {
-    "bias_variance": ("geometric_test_mse", "geometric_variance", "variance", "bias2"),
+    "bias_variance": (
+        "geometric_test_mse",
+        "geometric_variance",
+        "variance",
+        "variance_data",
+        "variance_training",
+        "bias2",
+    ),
     "complexity": ("train_mse", "complexity", "geometric_effective_parameters"),
 }
 WORDS = {
@@ -73,16 +80,12 @@ def in_words(rows: list[Row], words: Mapping[str, str] = WORDS) -> str:
     verbs = {"unchanged": "is unchanged", "inconclusive": "shows no clear change"}
     clauses = []
     for row in rows:
-        if row["quantity"] in words:
-            verdict, name = row["verdict"], words[row["quantity"]]
+        if row["quantity"] in words and (verdict := row["verdict"]) != "unknown":
             size = terms.in_words(row["change"], row["change_lower"], row["change_upper"])
             sign = "×" if row["measure"] == "ratio" else "+" * bool(row["change"] > 0)
-            if verdict == "unknown":
-                clauses.append(f"{name} is unknown")
-            else:
-                amount = "" if verdict == "unchanged" else f", {sign}{size}"
-                clauses.append(f"{name} {verbs.get(verdict, verdict)}{amount}")
-    return "; ".join(clauses)
+            amount = "" if verdict == "unchanged" else f", {sign}{size}"
+            clauses.append(f"{words[row['quantity']]} {verbs.get(verdict, verdict)}{amount}")
+    return "; ".join(clauses) or "no change could be measured"
 
 
 def as_result(rows: list[Row], sentences: list[str], attributes: Mapping[Any, Any]) -> xr.Dataset:

@@ -22,8 +22,8 @@ def analyse(
 ) -> xr.Dataset:
     """Each variant against the first, at its last epoch, for every model and n that both have.
 
-    Results are by variant, and `descent` is the first's. The sentence is about the first's peak,
-    or else about the last model.
+    Results are by variant, and `descent` is the first's. The sentences are about the first's
+    peaks, and about the last model.
     """
     given = {"bias_variance": bias_variance, "complexity": complexity}
     results = {analysis: found for analysis, found in given.items() if found}
@@ -44,7 +44,7 @@ def analyse(
             size = float(before["size"].sel(model=model))
             cell = {"variant": label, "baseline": first, **place, "size": size, "at_peak": at_peak}
             rows += [cell | row for row in found]
-            if at_peak or (peaks.isdisjoint(cells) and (model, n) == cells[-1]):
+            if at_peak or (model, n) == cells[-1]:
                 sentences.append(
                     f"From {f'{setting} = ' * bool(setting)}{first} to {label}, for {model} at"
                     f" n = {n}{' (the peak)' * at_peak}: {changes.in_words(found)}."

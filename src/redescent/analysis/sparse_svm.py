@@ -14,7 +14,7 @@ from redescent.config.studies import SparseSvm
 from redescent.data.sample import COMMON_ROWS
 from redescent.models.svm import sparse_svm
 
-POSITIVE = "nonzero", "error_rate", "variance", "bias2_and_variance"
+POSITIVE = "nonzero", "train_error_rate", "error_rate", "variance", "bias2_and_variance"
 WORDS = {
     "nonzero": "the number of weights in use",
     "error_rate": "the error rate",
@@ -73,9 +73,14 @@ def _cell(
     found = equation_one(fits, xr.DataArray(np.tanh(common @ centre), dims="point"))
     del found["variance_training"]
     found["bias2_and_variance"] = found["bias2"] + found["variance"]
+    missed = [
+        np.mean(np.sign(x[:, :dimension] @ w + b) != y)
+        for (x, y), (w, b) in zip(sets, fitted, strict=True)
+    ]
     return by_draw_and_part(
         found,
         nonzero=xr.DataArray(np.count_nonzero(weights, axis=1).astype(float), dims="draw"),
+        train_error_rate=xr.DataArray(missed, dims="draw"),
         error_rate=xr.DataArray(error_rate(weights, intercepts, centre[:dimension]), dims="draw"),
     )
 

@@ -112,14 +112,19 @@ def frame(result: xr.Dataset, dims: Iterable[str] = ("model", "n", "epoch")) -> 
 
 
 def in_words(estimate: float, lower: float, upper: float) -> str:
-    return f"{estimate:.3g} ({lower:.3g} to {upper:.3g})".replace("-", "−").replace("e−", "e-")
+    """A known value has no interval to show."""
+    words = f"{estimate:.3g}" + f" ({lower:.3g} to {upper:.3g})" * (
+        not np.isclose(lower, upper, atol=0)
+    )
+    return words.replace("-", "−").replace("e−", "e-")
 
 
 def describe(result: xr.Dataset, names: dict[str, str], caveats: list[str]) -> str:
     """The named terms of the largest model at the largest n and the last epoch."""
     largest = result.sortby("n_parameters").isel(model=-1, epoch=-1).sel(n=result["n"].max())
+    rounding = reading.floor(result, "train_mse")
     known = [
-        f"{words} {in_words(*largest[term].values)}"
+        f"{words} {in_words(*largest[term].where(~(abs(largest[term]) < rounding), 0).values)}"
         for term, words in names.items()
         if np.isfinite(largest[term].values[0])
     ]

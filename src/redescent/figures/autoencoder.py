@@ -23,10 +23,10 @@ def draw(autoencoder: xr.Dataset) -> Figure:
     for panel, (name, title) in zip(axes, PANELS.items(), strict=True):
         for network, colour in zip(networks, colours(len(networks)), strict=True):
             one = autoencoder.sel(network=network)
-            label = f"{network.replace('_', ' ')} {one['verdict'].item()}"
+            label = f"{network.replace('_', ' ')}: {one['verdict'].item()}"
             band(panel, one["step"].values, one[name], color=colour, label=label, marker=None)
         logarithmic(panel, "x")
         panel.set(xlabel="Step", title=title)
-    axes[0].set(ylabel=f"Distance ({interval_note(autoencoder)})", ylim=(0, None))
+    axes[0].set(ylabel=f"Distance ({interval_note(autoencoder)})", ylim=(-0.02, None))
     legend_below(figure, 2)
     return figure

@@ -11,7 +11,8 @@ from redescent.figures.terms import TERMS, curves, estimate, known, label_x, sta
 @styled
 def draw(bias_variance: xr.Dataset) -> Figure:
     """Bias², variance and noise add up to the test error. Left: the terms, their sum, and the error
-    measured on separate test sets. Right: each term's share of the sum.
+    measured on separate test sets; a negative estimate of bias² leaves a gap. Right: each term's
+    share of the sum.
     """
     axis = main_axis(bias_variance)
     found = list(curves(bias_variance, axis))

@@ -5,8 +5,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from redescent.figures.lines import Line, interval_note, main_axis
-from redescent.figures.style import COLOURS, band, legend_below, logarithmic, panels, styled
-from redescent.figures.terms import curves, estimate, known, label_x, mark_noise, stack
+from redescent.figures.style import COLOURS, legend_below, panels, styled
+from redescent.figures.terms import curves, estimate, known, label_x, mark_noise, stack, term_panel
 
 SENSITIVITIES = {
     "degrees_of_freedom": ("degrees of freedom", "black"),
@@ -29,8 +29,7 @@ def draw(complexity: xr.Dataset) -> Figure:
         _routes(routes, line)
         for name in known(line.values, *SENSITIVITIES):
             label, colour = SENSITIVITIES[name]
-            band(counts, line.x, line.values[name], color=colour, label=label)
-            logarithmic(counts)
+            term_panel(counts, line, name, color=colour, label=label)
         counts.set_ylabel("Parameters")
         for panel in sides, routes, counts:
             label_x(panel, line.values, axis)
@@ -56,10 +55,9 @@ def _routes(axes: Axes, line: Line) -> None:
         return
     # Without f, `complexity` is that of equation (5), and there is no gap between the routes.
     if known(values, "route_gap") or not known(values, "complexity_by_df"):
-        band(axes, line.x, values["complexity"], color=COLOURS[2], label="complexity by (4)")
+        term_panel(axes, line, "complexity", color=COLOURS[2], label="complexity by (4)")
     if known(values, "complexity_by_df"):
         style = {"color": "black", "linestyle": "--", "marker": "x", "linewidth": 0.9}
-        band(axes, line.x, values["complexity_by_df"], label="complexity by (5)", **style)
-    logarithmic(axes, "x")
+        term_panel(axes, line, "complexity_by_df", label="complexity by (5)", **style)
     mark_noise(axes, values)
     axes.set_ylabel("Complexity")

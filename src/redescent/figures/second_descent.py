@@ -35,8 +35,8 @@ def draw(second_descent: xr.Dataset, bias_variance: xr.Dataset, complexity: xr.D
             if name == "complexity":
                 mark_noise(panel, result)
             label_x(panel, line.values, axis)
-            panel.set_title(f"{TITLES[name]}\n{_mark(panel, line, name, second_descent)}")
-        row[0].set_ylabel(line.label, fontweight="bold")
+            panel.set(ylabel=TITLES[name], title=_mark(panel, line, name, second_descent))
+        row[0].annotate(line.label, (0, 1.2), xycoords="axes fraction", fontweight="bold")
     legend_below(figure)
     return figure
 

@@ -8,10 +8,11 @@ from redescent.figures.style import GUIDE, band, colours, legend_below, logarith
 
 PANELS = {
     "nonzero": "Non-zero weights",
+    "train_error_rate": "Training error rate",
     "error_rate": "Error rate",
-    "bias2_and_variance": "Bias² + variance",
     "bias2": "Bias²",
     "variance": "Variance",
+    "bias2_and_variance": "Bias² + variance",
 }
 
 
@@ -30,7 +31,7 @@ def draw(sparse_svm: xr.Dataset) -> Figure:
         if name == "error_rate":
             panel.axhline(sparse_svm.attrs["bayes_error"], label="least possible error", **GUIDE)
         logarithmic(panel, "x")
-        panel.set(xlabel="Dimension D", ylabel=title, ylim=(0, 1.08 * panel.get_ylim()[1]))
+        panel.set(xlabel="Dimension D", ylabel=title, ylim=(0, 1.15 * panel.get_ylim()[1]))
     axes[0].set_title(interval_note(sparse_svm))
     legend_below(figure, 5)
     return figure

@@ -1,5 +1,6 @@
 """The decompositions' terms, as lines and as stacks."""
 
+import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 from redescent.figures.lines import AXIS_LABELS, Line, interval_note, lines, main_axis, size_label
 from redescent.figures.style import (
@@ -37,6 +39,7 @@ TITLES = {
     "bias2": "Bias²",
     "bias2_and_noise": "Bias² + noise",
     "geometric_variance": "Variance",
+    "train_mse": "Training MSE",
     "complexity": "Complexity",
     "geometric_effective_parameters": "Effective parameters",
 }
@@ -51,22 +54,21 @@ def known(values: xr.Dataset, *names: str) -> list[str]:
 
 
 def curves(result: xr.Dataset, axis: str) -> Iterator[Line]:
-    """A baseline becomes a curve of one point, and a label counts its diverged runs."""
-    for line in lines(result, axis):
-        if not len(line.x):
-            line = replace(
-                line, x=line.values["size"].values[None], values=line.values.expand_dims("model")
-            )
+    """Models outside any sweep make a curve of their own. A label counts its diverged runs."""
+    swept = (result["family"] != "models").values
+    groups = [result.isel(model=chosen) for chosen in (swept, ~swept) if chosen.any()]
+    for line in (line for group in groups for line in lines(group, axis)):
         if lost := int(line.values["diverged_runs"].sum()):
             line = replace(line, label=f"{line.label} ({lost} diverged)")
         yield line
 
 
 def label_x(axes: Axes, values: xr.Dataset, axis: str) -> None:
-    if axis == "model":  # by the key that these models sweep
-        axes.set_xlabel(size_label(values))
-    else:
-        axes.set_xlabel(AXIS_LABELS[axis])
+    """A size is named by the key that these models sweep, whatever else the study holds."""
+    models = json.loads(values.attrs.get("study_settings", "{}")).get("models", {})
+    own = {label: model for label, model in models.items() if label in values["model"].values}
+    values = values.assign_attrs(study_settings=json.dumps({"models": own}))
+    axes.set_xlabel(size_label(values) if axis == "model" else AXIS_LABELS[axis])
 
 
 def stack(
@@ -78,13 +80,16 @@ def stack(
         label, colour = TERMS.get(name, (name, COLOURS[2]))
         axes.bar(places + shift, height, width, bottom, color=colour, label=label, linewidth=0)
         bottom = bottom + height
-    shown = places[:: -(-len(places) // 7)]
-    axes.set_xticks(shown, [number(x) for x in line.x[shown]])
+    shown = places[:: -(-len(places) // 10)]
+    axes.set_xticks(shown, [number(x) for x in line.x[shown]], rotation=90 * bool(shift))
 
 
 def term_panel(axes: Axes, line: Line, name: str, **style: Any) -> None:
+    """A term along a curve, in a panel that is too narrow for many ticks."""
     band(axes, line.x, line.values[name], **style)
     logarithmic(axes, "xy" if name.startswith("geometric") else "x")
+    if axes.dataLim.x1 > 30 * axes.dataLim.x0:
+        axes.xaxis.set_major_locator(LogLocator(numticks=4))
 
 
 def merged(bias_variance: xr.Dataset | None, complexity: xr.Dataset | None) -> xr.Dataset:
@@ -92,7 +97,7 @@ def merged(bias_variance: xr.Dataset | None, complexity: xr.Dataset | None) -> x
     if bias_variance is None:
         assert complexity is not None
         return complexity.drop_vars("bias2")
-    names = "complexity", "geometric_effective_parameters"
+    names = "train_mse", "complexity", "geometric_effective_parameters"
     return bias_variance.assign({} if complexity is None else {k: complexity[k] for k in names})
 
 
@@ -116,7 +121,7 @@ def _overlay(found: Sequence[Line], result: xr.Dataset, axis: str, ordered: bool
         label_x(panel, result, axis)
         panel.set_ylabel(TITLES[name])
     axes[0].set_title(interval_note(result))
-    legend_below(figure, 4)
+    legend_below(figure, 5 if ordered else 3)
     return figure
 
 
@@ -153,6 +158,6 @@ def draw_variants(
     first = next(iter(results.values()))
     axis, found = main_axis(first), []
     for label, result in results.items():
-        name = f"{setting} = {label}" if setting else label.replace("_", " ")
-        found += [replace(line, label=f"{line.label}, {name}") for line in curves(result, axis)]
+        name = (f"{setting} = {label}" if setting else label).replace("_", " ")
+        found += [replace(line, label=f"{name} ({line.label})") for line in curves(result, axis)]
     return _overlay(found, first, axis, ordered=False)
