@@ -1,4 +1,21 @@
+import re
+
+from redescent.plan.report import figure_caption
+
 FIGURES = Steps("figures/{figure}.pdf")
+
+
+def study_of(wildcards):
+    path = FIGURES.step(wildcards).outputs[0]
+    studies = [name for name, paths in PLAN.targets.items() if path in paths]
+    return min(studies, key=lambda name: not wildcards.figure.startswith(name), default="")
+
+
+def caption(wildcards, output):
+    """Escaped, as Snakemake reads it as reStructuredText. Taking `output` keeps it untracked."""
+    study = PLAN.config.studies.get(study_of(wildcards))
+    text = f"{study.caption if study else ''} {figure_caption(FIGURES.step(wildcards))}"
+    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", " ".join(text.split()))
 
 
 rule draw_figure:
@@ -7,7 +24,12 @@ rule draw_figure:
         step=RESULTS + "/.steps/figures/{figure}.pdf.json",
     output:
         RESULTS + "/figures/{figure}.pdf",
-        RESULTS + "/figures/{figure}.png",
+        report(
+            RESULTS + "/figures/{figure}.png",
+            caption="../report/figure.rst",
+            category=study_of,
+            labels={"figure": "{figure}"},
+        ),
     log:
         RESULTS + "/logs/figures/{figure}.log",
     wildcard_constraints:
@@ -22,6 +44,7 @@ rule draw_figure:
     params:
         run=job_command,
         title=FIGURES.title,
+        caption=caption,
     message:
         "{params.title}"
     shell:

@@ -2,10 +2,21 @@
 
 
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 SOURCE = Path(str(workflow.current_basedir)).resolve().parents[1] / "src"
-sys.path.insert(0, str(SOURCE))
+if (SOURCE / "redescent").is_dir():
+    sys.path.insert(0, str(SOURCE))
+else:
+    # Jobs get the installed package alone: its neighbours would shadow a conda environment's.
+    import redescent
+
+    PACKAGE = Path(redescent.__file__).parent
+    SOURCE = Path(".snakemake/packages", *PACKAGE.parts[1:-1]).absolute()
+    SOURCE.mkdir(parents=True, exist_ok=True)
+    with suppress(FileExistsError):
+        (SOURCE / "redescent").symlink_to(PACKAGE)
 
 from redescent.errors import InputError
 from redescent.plan.planner import make_plan

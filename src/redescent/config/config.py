@@ -14,7 +14,10 @@ from redescent.config.models import Model
 from redescent.config.studies import AnyStudy
 from redescent.errors import InputError
 
-SHIPPED = Path(__file__).parents[3] / "config" / "config.yaml"
+_BUNDLE = Path(__file__).parents[1] / "bundle"
+ROOT = _BUNDLE if _BUNDLE.is_dir() else Path(__file__).parents[3]
+"""What holds workflow/, config/, profiles/ and envs/: the installed package, or the checkout."""
+SHIPPED = ROOT / "config" / "config.yaml"
 SECTIONS = "data", "models", "studies"
 T = TypeVar("T")
 
@@ -40,9 +43,23 @@ class Config(Settings):
     """Studies, by name."""
 
 
+def read(path: Path) -> dict[str, Any]:
+    """A config file's settings, unchecked."""
+    try:
+        with path.open("rb") as file:
+            own = yaml.load(file, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    except yaml.YAMLError as error:
+        raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
+    if not isinstance(own, dict):
+        raise InputError(f"{path} should hold settings, such as `run:` and `studies:`")
+    return own
+
+
 def load(own: Mapping[str, Any]) -> Config:
     """Lay a user's settings over the shipped ones. An entry replaces its namesake whole."""
-    shipped = yaml.load(SHIPPED.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+    shipped = read(SHIPPED)
     merged = shipped | dict(own)
     for section in SECTIONS:
         if isinstance(entries := own.get(section) or {}, Mapping):

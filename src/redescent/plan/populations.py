@@ -6,10 +6,12 @@ from functools import cache
 from pathlib import Path
 
 from redescent import job, storage
-from redescent.code import digest, locate
+from redescent.code import digest
 from redescent.config.data import Data, Function
 from redescent.config.table import Table
+from redescent.data.table import limits
 from redescent.errors import InputError
+from redescent.plan.own_code import try_function
 from redescent.step import Step
 
 
@@ -27,9 +29,10 @@ class Source:
 def source(data: Data, seed: int, results: Path) -> Source:
     if isinstance(data, Table):
         return _table(data, results)
-    imports = [data.path] if isinstance(data, Function) else []
-    for path in imports:
-        locate(path)
+    imports = []
+    if isinstance(data, Function):
+        try_function(data)
+        imports.append(data.path)
     # SD(f) does not depend on the noise, so data sets that differ only there share it.
     signal = data.model_copy(update={"snr": None, "noise_sd": 0.0, "standardise": "none"})
     settings = {"data": signal, "seed": seed}
@@ -42,8 +45,10 @@ def source(data: Data, seed: int, results: Path) -> Source:
 def _table(table: Table, results: Path) -> Source:
     """A table is read while planning, so that its faults show before any training."""
     step = Step("redescent.data.table.prepare:prepare", [], {"table": table})
-    files = [Path(name) for name in (table.file, table.test_file) if name]
-    contents = [_file_digest(file, file.stat().st_mtime_ns) for file in files if file.is_file()]
+    files = [Path(name).expanduser() for name in (table.file, table.test_file) if name]
+    contents = [
+        _file_digest(file.absolute(), file.stat().st_mtime_ns) for file in files if file.is_file()
+    ]
     step.outputs = [f"prepared/{digest(step.description(), contents)}.nc"]
     if not (results / step.outputs[0]).exists():
         job.execute(step.description(), results)
@@ -61,6 +66,7 @@ def _table(table: Table, results: Path) -> Source:
 
 @cache
 def _file_digest(path: Path, modified: int) -> str:
+    limits.check_bytes(path)
     try:
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()

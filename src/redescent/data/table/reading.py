@@ -51,11 +51,7 @@ def read(file: str, table: Table, setting: str = "file") -> Source:
     path = Path(file).expanduser()
     if not path.is_file():
         raise InputError(f"`{setting}`: there is no file {path.absolute()}.")
-    if (size := path.stat().st_size) > limits.MAX_BYTES:
-        raise InputError(
-            f"{file} has {size:,} bytes, past the limit of {limits.MAX_BYTES:,}. "
-            "Use a random sample of its rows."
-        )
+    limits.check_bytes(path)
     try:
         match path.suffix.lower():
             case ".parquet" | ".pq":

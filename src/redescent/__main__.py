@@ -1,0 +1,131 @@
+"""The `redescent` command."""
+
+import argparse
+import json
+import os
+import re
+import sys
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from redescent.config.config import ROOT, read
+from redescent.errors import InputError
+
+CONFIG = Path("redescent.yaml")
+
+
+def main() -> None:
+    try:
+        if sys.argv[1:2] == ["run"]:  # all that follows is Snakemake's, --help too
+            os.execv(
+                sys.executable, [sys.executable, "-P", "-m", "snakemake", *launch(sys.argv[2:])]
+            )
+        options = _parser().parse_args()
+        init(_data(options.table, options.target, options.set))
+    except (InputError, OSError) as error:
+        sys.exit(f"Error: {error}")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("redescent", description="Look for double descent.")
+    commands = parser.add_subparsers(required=True, metavar="{init,run}")
+    about = f"write {CONFIG}, with a sweep across the interpolation threshold"
+    start = commands.add_parser("init", help=about, description=about)
+    start.add_argument(
+        "table", nargs="?", help="a text, Excel or Parquet file; else simulated data"
+    )
+    start.add_argument("--target", metavar="NAME", help="the column to predict, or its position")
+    start.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="a setting of the table, such as encoding=cp1252 or 'drop=[id, notes]'",
+    )
+    commands.add_parser("run", help=f"run {CONFIG}; takes Snakemake's options and targets")
+    return parser
+
+
+def _data(table: str | None, target: str | None, settings: list[str]) -> dict[str, Any]:
+    from redescent.starter import SIMULATED
+
+    if (table is None) != (target is None):
+        raise InputError("give a table and its --target together: init wine.csv --target quality")
+    data: dict[str, Any] = dict(SIMULATED)
+    if target is not None:
+        column = int(target) if re.fullmatch(r"-?[1-9]\d*", target) else target
+        data = {"kind": "table", "file": table, "target": column}
+    for setting in settings:
+        key, _, text = setting.partition("=")
+        try:
+            value = yaml.safe_load(text)
+        except yaml.YAMLError:
+            value = text
+        # A lone mark, such as a separator, means something else in YAML.
+        data[key] = text if len(text) == 1 and not text.isdigit() else value
+    return data
+
+
+def init(data: dict[str, Any]) -> None:
+    from redescent import storage
+    from redescent.plan.planner import make_plan
+    from redescent.progress import duration
+    from redescent.starter import starter
+
+    if os.path.lexists(CONFIG):
+        raise InputError(f"{CONFIG} exists already. Edit it, or move it away to start again.")
+    try:
+        text, source = starter(data, Path("results"))
+    except InputError as error:
+        hint = "\nWith init, give a setting as --set KEY=VALUE." * (":`" in str(error))
+        raise InputError(f"{error}{hint}") from None
+    plan = make_plan(yaml.safe_load(text))
+    with CONFIG.open("x", encoding="utf-8") as file:
+        file.write(text)
+    if data["kind"] == "table":
+        prepared = storage.read_attributes(plan.results / source.step.outputs[0])
+        _print_columns(json.loads(prepared["account"]))
+    else:
+        print(f"No table was given, so the data are simulated, with {source.features} inputs.")
+    cores = os.cpu_count() or 1
+    seconds = sum(step.seconds for step in plan.needed(plan.to_build()).values()) / cores
+    print(f"\nWrote {CONFIG}. `redescent run` should take about {duration(seconds)}", end=" ")
+    print(f"on {cores} core{'s' * (cores > 1)}, and ends with {plan.results / 'report.html'}.")
+
+
+def _print_columns(account: dict[str, Any]) -> None:
+    rows, columns = account["rows"], account["columns"]
+    print(f"Read {rows['read']:,} rows, of which {rows['used']:,} are used, and these columns:")
+    width = min(40, max(len(column["name"]) for column in columns))
+    for column in columns:
+        notes = [column["note"], f"{column['missing']:,} missing" * bool(column["missing"])]
+        line = f"  {column['name']:{width}}  {column['role']:8}  {'; '.join(filter(None, notes))}"
+        print(re.sub(r"[\x00-\x1f\x7f-\x9f]", "?", line.rstrip()))  # no terminal codes
+
+
+def launch(arguments: list[str]) -> list[str]:
+    """Snakemake's arguments. Of two equal options it takes the last, which is the user's."""
+    own = ["--snakefile", str(ROOT / "workflow" / "Snakefile")]
+    own += ["--workflow-profile", str(ROOT / "profiles" / "default")]
+    if not any(re.match(r"--configfile|--help$|-h$|--version$", a) for a in arguments):
+        if not CONFIG.exists():
+            raise InputError(
+                f"there is no {CONFIG} here. Run `redescent init`, or give --configfile."
+            )
+        read(CONFIG)
+        own = ["--configfile", str(CONFIG), *own]  # first, or it would take targets for files
+    return [*own, *map(_shipped, arguments)]
+
+
+def _shipped(argument: str) -> str:
+    """`profiles/slurm` or `config/quick.yaml` means the shipped one, unless the user has one."""
+    is_shipped = (
+        re.fullmatch(r"(profiles|config)/[\w.]+/?", argument) and (ROOT / argument).exists()
+    )
+    return str(ROOT / argument) if is_shipped and not Path(argument).exists() else argument
+
+
+if __name__ == "__main__":
+    main()

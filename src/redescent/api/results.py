@@ -1,0 +1,66 @@
+"""One study's results, in memory."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import PurePosixPath
+
+import xarray as xr
+from matplotlib.figure import Figure
+
+from redescent import job
+from redescent.code import locate, split_path
+from redescent.config.base import suggestion
+from redescent.plan.steps import Plan
+from redescent.report.findings import findings
+
+
+class Results(Mapping[str, xr.Dataset]):
+    """Datasets by name: `history`, `summary`, each analysis, and `<rung>/<name>` in a ladder."""
+
+    def __init__(self, plan: Plan, name: str) -> None:
+        self.name = name
+        steps = {path: plan.steps[path] for path in plan.targets[name]}
+        self._figures = {PurePosixPath(p).stem: s for p, s in steps.items() if p.endswith(".pdf")}
+        own = [path for path in steps if path.startswith("studies/")]
+        drawn = [path for step in self._figures.values() for path in step.inputs]
+        # Read now: a later run in the same folder may replace the files.
+        self._files = {path: xr.load_dataset(plan.results / path) for path in {*own, *drawn}}
+        self._paths = {self._key(path): path for path in own}
+        for path in own:
+            self._files[path].attrs["analysis"] = split_path(steps[path].function)[0]
+
+    def _key(self, path: str) -> str:
+        key = path.removeprefix("studies/").removesuffix(".nc")
+        return key.removeprefix(f"{self.name}/").removeprefix(f"{self.name}.")
+
+    def __getitem__(self, key: str) -> xr.Dataset:
+        if key not in self._paths:
+            raise KeyError(f"{self.name} has no result `{key}`; {suggestion(key, self._paths)}")
+        return self._files[self._paths[key]]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._paths)
+
+    def __len__(self) -> int:
+        return len(self._paths)
+
+    def __repr__(self) -> str:
+        lines = [f"{self.name}: {', '.join(self)}", *(f"- {text}" for text in self.findings)]
+        return "\n".join(lines)
+
+    @property
+    def findings(self) -> list[str]:
+        """The report's sentences."""
+        return findings(self.name, {path: self._files[path] for path in self._paths.values()})
+
+    @property
+    def figures(self) -> list[str]:
+        """The names that `plot` takes."""
+        return list(self._figures)
+
+    def plot(self, figure: str | None = None) -> Figure:
+        """One of the workflow's figures; by default the main one."""
+        if (figure := figure or self.name) not in self._figures:
+            raise KeyError(f"there is no figure `{figure}`; {suggestion(figure, self._figures)}")
+        step = self._figures[figure]
+        datasets = {k: job._each(v, self._files.__getitem__) for k, v in step.datasets.items()}
+        return locate(step.function)(**step.settings, **datasets)

@@ -1,0 +1,116 @@
+"""Run the workflow's own steps, in this process."""
+
+import hashlib
+from collections.abc import Iterable, Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from threadpoolctl import threadpool_limits
+
+from redescent import job, storage
+from redescent.api.own_objects import as_config, fresh_imports
+from redescent.api.results import Results
+from redescent.config.config import Config, read
+from redescent.config.studies import Study
+from redescent.data.table.names import name_columns
+from redescent.errors import InputError
+from redescent.plan.planner import make_plan
+from redescent.plan.steps import Plan
+
+Settings = Mapping[str, Any]
+
+
+def run(config: Settings | str | PathLike[str], *, report: bool = False) -> dict[str, Results]:
+    """Run the studies of a config or config file, and return them by name.
+
+    With `report`, the figures and report.html are written too.
+    """
+    own = as_config(config) if isinstance(config, Mapping) else read(Path(config))
+    if "run" not in own:  # else it would be the whole reproduction
+        raise InputError("run: is missing; list the studies to run")
+    with fresh_imports():
+        plan = make_plan(own)
+        paths = plan.to_build()
+        if not report:
+            needed = plan.needed([path for path in paths if path != "report.html"])
+            paths = [path for path in needed if path.endswith(".nc")]
+        _build(plan, paths)
+    return {name: Results(plan, name) for name in plan.config.run}
+
+
+def _build(plan: Plan, paths: list[str]) -> None:
+    for path, step in plan.needed(paths).items():
+        if path.startswith(("calibrations/", "runs/")) and (plan.results / path).exists():
+            continue  # named by its digest
+        # The workflow must not take what is written here for the result of its own settings.
+        (plan.results / ".steps" / f"{path}.json").unlink(missing_ok=True)
+        with threadpool_limits(1):  # as in a job: the number of threads changes the rounding
+            job.execute(step.description(), plan.results)
+
+
+def study(
+    data: pd.DataFrame | ArrayLike | Settings | str,
+    target: str | int | ArrayLike | None = None,
+    *,
+    models: Mapping[str, Settings] | Iterable[str],
+    sample_sizes: int | Iterable[int],
+    analyses: Iterable[str] = ("descent",),
+    name: str = "study",
+    report: bool = False,
+    **settings: Any,
+) -> Results:
+    """Run one study.
+
+    `data` is a DataFrame or an array of inputs, with `target` a column or an array; or an entry of
+    the config's `data`, or a shipped one's name. `settings` are the keys of a study (`draws`,
+    `training`, …), of the data (`drop`, `group`, …) and of the config (`seed`, `results`, …).
+    """
+    top = {key: settings.pop(key) for key in [*settings] if key in Config.model_fields}
+    grid = {key: settings.pop(key) for key in [*settings] if key in Study.model_fields}
+    grid |= {"models": list(models), "sample_sizes": sample_sizes, "analyses": analyses}
+    config = top | {"run": [name], "models": models if isinstance(models, Mapping) else {}}
+    if isinstance(data, str):
+        if target is not None:
+            data = {"kind": "table", "file": data, "target": target}
+    elif not isinstance(data, Mapping):
+        frame, column = _frame(data, target)
+        file = _saved(frame, Path(top.get("results", Config().results)))
+        data = {"kind": "table", "file": file, "target": column}
+    if isinstance(data, str):
+        config["studies"] = {name: grid | settings | {"data": data}}
+    else:
+        config |= {"data": {name: {**data, **settings}}, "studies": {name: grid | {"data": name}}}
+    return run(config, report=report)[name]
+
+
+def _frame(data: Any, target: Any) -> tuple[pd.DataFrame, str | int]:
+    if target is None:
+        raise InputError("give a `target`: a column's name, or an array with a value for each row")
+    if not isinstance(data, pd.DataFrame):
+        if np.ndim(data) not in (1, 2):
+            raise InputError(f"the inputs need the shape (rows, features), not {np.shape(data)}")
+        data = pd.DataFrame(data).rename(columns=lambda i: f"x{i + 1}" if isinstance(i, int) else i)
+    if isinstance(target, str | int):
+        return data, target
+    if np.shape(target) not in ((len(data),), (len(data), 1)):
+        raise InputError(f"{len(data)} rows need as many targets, not shape {np.shape(target)}")
+    name = str(getattr(target, "name", None) or "target")
+    if name in data:
+        raise InputError(f"the inputs hold a column {name!r} too. Drop it, or give it as `target`")
+    return data.assign(**{name: np.ravel(target)}), name
+
+
+def _saved(frame: pd.DataFrame, results: Path) -> Path:
+    """As a file named by its contents, it is read, digested and reused like any table."""
+    frame = frame.set_axis(name_columns(frame.columns, "the table"), axis="columns").infer_objects()
+    mixed = {column: "str" for column, kind in frame.dtypes.items() if kind == "object"}
+    contents = frame.astype(mixed).to_parquet(index=False)
+    path = results / "inputs" / f"{hashlib.sha256(contents).hexdigest()[:16]}.parquet"
+    if not path.exists():
+        with storage.atomically(path) as partial:
+            partial.write_bytes(contents)
+    return path

@@ -1,0 +1,1 @@
+"""One offline page with the findings, figures, tables and settings of the studies in `run`."""

@@ -1,0 +1,24 @@
+REPORT = Steps("report.html")
+
+
+rule write_report:
+    input:
+        REPORT.inputs,
+        step=RESULTS + "/.steps/report.html.json",
+    output:
+        report(RESULTS + "/report.html", caption="../report/findings.rst", category="Findings"),
+    log:
+        RESULTS + "/logs/report.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=REPORT.memory,
+        runtime=REPORT.minutes,
+    params:
+        run=job_command,
+        title=REPORT.title,
+    message:
+        "{params.title}"
+    shell:
+        "{params.run} < {input.step:q} &> {log:q}"
