@@ -1,4 +1,4 @@
-"""What joins the plan to Snakemake. Every job runs one planned step: see redescent/job.py."""
+# What joins the plan to Snakemake. Every job runs one planned step: see redescent/job.py.
 
 import math
 import os
@@ -16,13 +16,9 @@ BY_DIGEST = ("calibrations/", "prepared/", "runs/")
 SHORT_SECONDS = 60
 OVERHEAD_MEGABYTES = 500  # a cluster's job also holds two Snakemake processes
 
-# One GPU job at a time on this machine, unless `--resources gpu=N`. A cluster sets its own limit.
-if "gpu" not in workflow.global_resources:
-    workflow.register_resource("gpu", 1)
 
-
-resource_scopes:
-    gpu="local",
+pathvars:
+    results=RESULTS,
 
 
 # These take seconds, less than a wait in a cluster's queue.
@@ -78,7 +74,9 @@ class Steps:
         # A file named by its digest has the same contents whenever it was made.
         paths = self.step(wildcards).inputs
         timeless = ("calibrations/", "prepared/")
-        return [ancient(f"{RESULTS}/{p}") if p.startswith(timeless) else f"{RESULTS}/{p}" for p in paths]
+        return [
+            ancient(f"{RESULTS}/{p}") if p.startswith(timeless) else f"{RESULTS}/{p}" for p in paths
+        ]
 
     def description(self, wildcards):
         return self.step(wildcards).description()
@@ -122,7 +120,9 @@ def job_command(wildcards, output):
     python = "python" if in_conda else sys.executable
     search_path = f"PYTHONPATH={shlex.quote(str(SOURCE))}${{PYTHONPATH:+:$PYTHONPATH}}"
     command = [python, "-P", "-m", "redescent.job", RESULTS, str(os.getpid())]
-    return f"{search_path} {shlex.join(command)}"
+    # Two versions of Numba would each overwrite what the other has compiled.
+    cache = 'NUMBA_CACHE_DIR="$CONDA_PREFIX/var/numba" ' if in_conda else ""
+    return f"{cache}{search_path} {shlex.join(command)}"
 
 
 def show_progress():

@@ -5,9 +5,9 @@ rule calibrate_noise:
     input:
         CALIBRATIONS.inputs,
     output:
-        RESULTS + "/calibrations/{digest}.nc",
+        "<results>/calibrations/{digest}.nc",
     log:
-        RESULTS + "/logs/calibrations/{digest}.log",
+        "<results>/logs/calibrations/{digest}.log",
     priority: CALIBRATIONS.priority
     conda:
         ENVIRONMENT
@@ -31,11 +31,11 @@ DATA = Steps("data/{study}.nc")
 rule simulate_data:
     input:
         DATA.inputs,
-        step=RESULTS + "/.steps/data/{study}.nc.json",
+        step="<results>/.steps/data/{study}.nc.json",
     output:
-        RESULTS + "/data/{study}.nc",
+        "<results>/data/{study}.nc",
     log:
-        RESULTS + "/logs/data/{study}.log",
+        "<results>/logs/data/{study}.log",
     wildcard_constraints:
         study=DATA.names("study"),
     priority: DATA.priority

@@ -5,9 +5,9 @@ rule train_block:
     input:
         BLOCKS.inputs,
     output:
-        RESULTS + "/runs/{block}.nc",
+        "<results>/runs/{block}.nc",
     log:
-        RESULTS + "/logs/runs/{block}.log",
+        "<results>/logs/runs/{block}.log",
     wildcard_constraints:
         block=r"[^/]+",
     priority: BLOCKS.priority
@@ -32,14 +32,22 @@ rule train_block:
 
 GPU_BLOCKS = Steps("runs/gpu/{block}.nc")
 
+# One GPU job at a time on this machine, unless `--resources gpu=N`. A cluster sets its own limit.
+if "gpu" not in workflow.global_resources:
+    workflow.register_resource("gpu", 1)
+
+
+resource_scopes:
+    gpu="local",
+
 
 rule train_block_on_gpu:
     input:
         GPU_BLOCKS.inputs,
     output:
-        RESULTS + "/runs/gpu/{block}.nc",
+        "<results>/runs/gpu/{block}.nc",
     log:
-        RESULTS + "/logs/runs/gpu/{block}.log",
+        "<results>/logs/runs/gpu/{block}.log",
     priority: GPU_BLOCKS.priority
     conda:
         GPU_ENVIRONMENT
@@ -64,11 +72,11 @@ JOINED = Steps("studies/{study}/{what}.nc")
 rule aggregate_runs:
     input:
         JOINED.inputs,
-        step=RESULTS + "/.steps/studies/{study}/{what}.nc.json",
+        step="<results>/.steps/studies/{study}/{what}.nc.json",
     output:
-        RESULTS + "/studies/{study}/{what}.nc",
+        "<results>/studies/{study}/{what}.nc",
     log:
-        RESULTS + "/logs/studies/{study}/{what}.log",
+        "<results>/logs/studies/{study}/{what}.log",
     wildcard_constraints:
         study=JOINED.names("study"),
         what=r"history|\w*predictions",

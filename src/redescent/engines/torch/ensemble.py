@@ -164,7 +164,8 @@ class TorchEnsemble:
 
     @torch.no_grad()
     def restore(self, state: dict[str, np.ndarray]) -> None:
-        saved = self.optimizer.state_dict() | {"state": {}}
+        saved = self.optimizer.state_dict()
+        saved["state"] = {}
         for name, values in state.items():
             owner, key = name.split("/", 1)
             if owner == "module":
