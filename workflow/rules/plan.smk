@@ -1,5 +1,4 @@
-"""Check the config and plan its steps, before any job runs."""
-
+# Check the config and plan its steps, before any job runs.
 
 import sys
 from contextlib import suppress

@@ -73,9 +73,8 @@ def analyse(history: xr.Dataset, baselines: xr.Dataset, *, level: float = 0.95) 
     )
     descents = [row for curve in found for row in _second_descent(curve, level)]
     sentences = [
-        *(_descent_sentence(row, beside) for row in descents if row.axis != "epoch"),
         *_best_sentence([row for row in beside if row.n == history["n"].max()]),
-        *(_descent_sentence(row, beside) for row in descents if row.axis == "epoch"),
+        *(_descent_sentence(row, beside) for row in descents),
     ]
     rows = [asdict(row) for row in (*descents, *beside)]
     variables = {name: ("comparison", np.array([row[name] for row in rows])) for name in rows[0]}
@@ -135,7 +134,7 @@ def _best_sentence(rows: list[Row]) -> Iterator[str]:
         clauses = [row.clause(BASELINES[row.against]) for row in rows if row.model == best.model]
         yield (
             f"The best model at n = {best.n:.0f} is {best.model}, with a test MSE of"
-            f" {best.test_mse:.4g}. It {' and '.join(clauses)}."
+            f" {float(f'{best.test_mse:.4g}'):,g}. It {' and '.join(clauses)}."
         )
 
 

@@ -1,6 +1,6 @@
 """Analyse and draw a history, or a tidy table of curves that were trained elsewhere."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from redescent.errors import InputError
 from redescent.figures import curves as error_curves
 from redescent.figures import emc as emc_figure
 
-Curves = pd.DataFrame | xr.Dataset
+Curves: TypeAlias = pd.DataFrame | xr.Dataset
 DIMS = ["model", "n", "draw", "init", "epoch"]
 ERRORS = ["train_mse", "test_mse", "batch_loss"]
 
@@ -97,7 +97,7 @@ def table(result: xr.Dataset) -> pd.DataFrame:
 
 
 def plot(curves: Curves, axis: str = "") -> Figure:
-    """Test and training error with verdicts, along `model`, `n` or `epoch`; or a result of `emc`."""
+    """Test and training error with verdicts, along `model`, `n` or `epoch`; or an EMC result."""
     runs = _as_history(curves, {})
     if "emc" in runs:
         return emc_figure.draw(runs)

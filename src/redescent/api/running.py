@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_limits
 from redescent import job, storage
 from redescent.api.own_objects import as_config, fresh_imports
 from redescent.api.results import Results
+from redescent.code import locate
 from redescent.config.config import Config, read
 from redescent.config.studies import Study
 from redescent.data.table.names import name_columns
@@ -48,6 +49,8 @@ def _build(plan: Plan, paths: list[str]) -> None:
             continue  # named by its digest
         # The workflow must not take what is written here for the result of its own settings.
         (plan.results / ".steps" / f"{path}.json").unlink(missing_ok=True)
+        for name in step.imports:
+            locate(name)  # the limit reaches only libraries that are loaded
         with threadpool_limits(1):  # as in a job: the number of threads changes the rounding
             job.execute(step.description(), plan.results)
 

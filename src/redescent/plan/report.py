@@ -55,6 +55,10 @@ def _complete(plan: Plan, name: str) -> list[str]:
         if isinstance(grid.data, Table):
             plan.targets[name].append(plan_baselines(plan, variant, found))
             prepared.append(found.step.outputs[0])
+        # Findings come in this order, so that the study's first analysis leads.
+        order = [*variant.study.analyses[:1], "baselines", *variant.study.analyses[1:]]
+        ranks = {f"{analysis}.nc": rank for rank, analysis in enumerate(order)}
+        plan.targets[name].sort(key=lambda path: ranks.get(Path(path).name, len(ranks)))
     return prepared
 
 

@@ -52,6 +52,8 @@ def _descents(result: xr.Dataset) -> Iterator[str]:
     rows["firm"] = rows["peaks"] & (rows["p_corrected"] <= 1 - result.attrs["level"])
     for axis, name in AXES.items():
         along = rows[rows["axis"] == axis]
+        if axis == "model" and (along["family"] != "models").any():
+            along = along[along["family"] != "models"]  # baselines beside a sweep form no curve
         if len(along) > FEW:
             yield f"Along {name}, {error} {_counted(along)}."
         elif len(along):
@@ -102,7 +104,8 @@ def _emc(result: xr.Dataset) -> Iterator[str]:
         )
         yield (
             f"The effective model complexity (EMC) of {row['model']}, the largest sample that it"
-            f" fits to a training MSE of {row['threshold']:.3g} by epoch {row['epoch']}, is {value}."
+            f" fits to a training MSE of {row['threshold']:.3g} by epoch {row['epoch']},"
+            f" is {value}."
         )
 
 

@@ -1,0 +1,140 @@
+"""The notebook API, baselines, and the user's own code."""
+
+import re
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+import yaml
+from sklearn.tree import DecisionTreeRegressor
+from torch import nn
+
+import redescent
+from redescent import InputError
+from redescent.config.config import ROOT
+
+SMALL = {"sample_sizes": [20], "draws": 5, "analyses": []}
+LINEAR = {"linear": {"kind": "least_squares"}}
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    yield
+    sys.modules.pop("mine", None)
+
+
+def test_the_examples_run_and_find_the_peak_at_n():
+    names = {}
+    exec("".join(blocks("docs/api.md", "python")), names)
+    results = names["results"]
+    assert results["descent"]["peak"].item() == 50
+    assert redescent.verdict(names["curves"])["peak"].item() == 50
+    assert "top at size 50" in results.findings[0]
+
+    rows = redescent.table(results["baselines"]).set_index(["model", "against"])
+    error = np.log(results["history"]["test_mse"]).mean(("n", "draw", "init", "epoch")).values
+    second = rows.loc["features", "first minimum"]
+    assert second["ratio"] == pytest.approx(np.exp(error[4:].min() - error[:3].min()), rel=1e-5)
+    assert rows.loc["features[50]", "mean"]["outcome"] == "worse"
+    assert rows.loc["features[500]", "mean"]["outcome"] == "better"
+
+
+def test_arrays_a_frame_and_a_file_give_the_same_numbers():
+    x = np.random.default_rng(0).integers(100, size=(80, 3)) / 8
+    frame = pd.DataFrame(x, columns=["a", "b", "y"])
+    frame.to_csv("t.csv", index=False)
+    inputs = (x[:, :2], x[:, 2]), (frame, "y"), ("t.csv", "y")
+    first, *others = (redescent.study(*data, models=LINEAR, **SMALL) for data in inputs)
+    for other in others:
+        xr.testing.assert_equal(first["history"], other["history"])
+        xr.testing.assert_equal(first["baselines"], other["baselines"])
+
+    frame.assign(y=1000 * frame["y"]).to_csv("t.csv", index=False)
+    edited = redescent.study("t.csv", "y", models=LINEAR, **SMALL)["history"]
+    np.testing.assert_allclose(edited["test_mse"], 1e6 * first["history"]["test_mse"], rtol=1e-5)
+
+
+def test_own_code_trains_and_only_an_edit_retrains():
+    (code,) = blocks("docs/tutorial.md", "python")
+    config = yaml.safe_load(*blocks("docs/tutorial.md", "yaml")) | {"run": ["waves"]}
+    del config["studies"]["trees"]
+
+    def errors(source):
+        Path("mine.py").write_text(source)
+        history = redescent.run(config)["waves"]["history"]
+        return history, len(list(Path("results/runs").glob("*.nc")))
+
+    first, blocks_trained = errors(code)
+    assert first["n_parameters"].values.tolist() == [9, 33, 129]
+    assert errors(code + "# a comment\n")[1] == blocks_trained
+    for old, new in ("Tanh", "Softplus"), ("np.sin", "2 * np.sin"):
+        assert (errors(code.replace(old, new))[0]["test_mse"] != first["test_mse"]).all()
+
+
+def noise(scale):
+    data = {"kind": "function", "path": lambda x: scale * x[:, 0], "features": 1, "snr": 1}
+    return redescent.study(data, models=LINEAR, **SMALL)["history"].attrs["noise_sd"]
+
+
+def test_a_notebook_function_is_never_stale():
+    assert noise(3) > 2 * noise(1)
+
+
+@pytest.mark.xfail(strict=True, reason="a function's path is part of its data's random streams")
+def test_a_notebook_function_gives_the_same_draws_each_time():
+    assert noise(1) == noise(1)
+
+
+@pytest.mark.parametrize(
+    ("kind", "path", "message"),
+    [
+        ("module", lambda d: nn.Linear(d, 2), "one number a row"),
+        ("module", lambda d: nn.Linear(d + 1, 1), "called on a tensor"),
+        ("module", lambda d: 3, "not an nn.Module"),
+        ("module", lambda: nn.Linear(1, 1), "TypeError"),
+        ("sklearn", dict, "not a scikit-learn regressor"),
+        ("sklearn", lambda: DecisionTreeRegressor(max_depth=-1), "max_depth"),
+        ("sklearn", "absent:Model", "cannot import"),
+        ("function", lambda x: x, "one finite number"),
+        ("function", lambda x: x[:, 9], "IndexError"),
+    ],
+)
+def test_bad_code_is_refused_before_training(kind, path, message):
+    own = {"kind": kind, "path": path}
+    data, models = "bumps", {"own": own}
+    if kind == "function":
+        data, models = own | {"features": 2, "snr": 1}, LINEAR
+    with pytest.raises(InputError, match=message):
+        redescent.study(data, models=models, **SMALL)
+    assert not Path("results/runs").exists()
+
+
+def test_a_sample_that_the_table_cannot_supply_is_refused():
+    with pytest.raises(InputError, match="at most"):
+        redescent.study(np.sin(np.arange(25)), np.arange(25.0) % 7, models=LINEAR, **SMALL)
+
+
+def test_emc_of_tidy_curves_and_their_faults():
+    grid = pd.MultiIndex.from_product([[10, 20, 40, 80], range(6), [1, 2]])
+    curves = grid.to_frame(index=False, name=["n", "draw", "epoch"]).sample(frac=1, random_state=0)
+    curves["train_mse"] = np.where(curves["n"] <= 20 * curves["epoch"], 0.01, 1.0)
+    result = redescent.emc(curves, noise_sd=1)
+    assert redescent.table(result)["emc"].tolist() == [20, 40]
+    assert redescent.plot(result).axes
+    for faulty, message in [
+        (curves.drop(columns="draw"), "`draw`"),
+        (curves.drop(columns="epoch"), "two rows"),
+        (curves.assign(train_mse=-1), "negative"),
+        (curves, "noise_sd"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            redescent.emc(faulty)
