@@ -11,7 +11,7 @@ from redescent.plan.populations import Source, source
 SIMULATED = {"kind": "friedman", "snr": 2}
 PARAMETERS_PER_ROW = 0.25, 0.5, 0.75, 1, 1.5, 2, 3, 6, 12, 30
 FEATURES_PER_ROW = 0.1, 0.25, 0.5, 0.8, 1, 1.25, 2, 5, 20
-EMC_SHARES = 0.5, 0.75, 1, 1.5, 2
+EMC_SHARES = 0.5, 1, 1.5, 2, 3
 MAX_N = 500
 
 TEMPLATE = """\
@@ -29,7 +29,7 @@ models:
   random_features: {{kind: random_features, features: {features}}}
   mean: {{kind: mean}}
   ridge: {{kind: ridge}}  # the penalty is cross-validated
-  one_network: {{kind: mlp, width: {wide}}}
+  one_network: {{kind: mlp, width: {threshold}}}
 
 studies:
   sweep:
@@ -69,7 +69,6 @@ def starter(data: dict[str, Any], results: Path) -> tuple[str, Source]:
         data=lines + TABLE_HINT * (data["kind"] == "table"),
         n=n,
         threshold=max(1, round(n / per_unit)),
-        wide=max(1, round(1.5 * n / per_unit)),
         widths=sizes([1, 2, *(r * n / per_unit for r in PARAMETERS_PER_ROW)]),
         features=sizes([2, *(r * n for r in FEATURES_PER_ROW)]),
         sample_sizes=sizes(min(share * n, most) for share in EMC_SHARES),
