@@ -22,6 +22,16 @@ run:
   - interpolation
   - ladder
   - weight_decay
+  - diabetes
+  # Merker and Schuldt, "An attempt to explain double descent in modern machine learning"
+  - decomposition
+  - emc_complexity
+  - gradient_penalty
+  - lasso
+  - autoencoder
+  - sparse_svm
+  # The numbers of docs/findings.md
+  - findings
 
 data:
   experiment1: {kind: trig, c: 2, k: 2.5, a: 3, snr: 10}
@@ -32,6 +42,7 @@ data:
   gaussian: {kind: gaussian, features: 50, noise_sd: 0.5}
   two_scales: {kind: gaussian, features: 100, weak_features: 30, noise_sd: 0}
   friedman: {kind: friedman, snr: 2}
+  diabetes: {kind: table, file: "sklearn:diabetes", target: target}
 
 models:
   # The thesis's initial weights have variance 0.1.
@@ -51,6 +62,9 @@ models:
   one_layer: {kind: mlp, depth: 1, width: [2, 4, 8, 16, 24, 32, 48, 64, 96, 128, 256, 512]}
   fewer_widths: {kind: mlp, depth: 1, width: [2, 4, 8, 16, 32, 48, 64, 128, 256]}
   narrower: {kind: mlp, depth: 1, width: [4, 8, 16, 24, 32, 48, 64, 128]}
+  relu_network: {kind: mlp, depth: 1, width: [2, 8, 16, 32, 48, 64, 128, 256]}
+  smaller_network: {kind: mlp, depth: 1, width: [2, 8, 16, 24, 48, 128]}
+  table_widths: {kind: mlp, depth: 1, width: [1, 2, 4, 8, 16, 48, 192]}
   width48: {kind: mlp, depth: 1, width: 48}
 
   first_features:
@@ -65,6 +79,11 @@ models:
     activation: fourier
     scale: 2
     features: [5, 10, 20, 40, 80, 140, 180, 200, 220, 280, 500, 1000, 2000]
+  random_fourier:
+    kind: random_features
+    activation: fourier
+    scale: 2
+    features: [10, 40, 140, 200, 280, 500, 2000]
   forest: {kind: forest, leaves: [2, 4, 8, 16, 32, 64, 128, 200, 400, 1000, 4000]}
 
 studies:
@@ -192,3 +211,56 @@ studies:
     models: [fewer_widths]
     analyses: [descent]
     sweep: {training.weight_decay: [0, 0.001, 0.01]}
+  diabetes:
+    caption: Networks of one hidden layer on scikit-learn's diabetes table, beside two baselines.
+    data: diabetes
+    models: [table_widths]
+    sample_sizes: [100]
+    draws: 32
+    training: {epochs: 10000, batch_size: full, learning_rate: 0.01}
+    analyses: [descent]
+
+  decomposition:
+    caption: Does complexity fall during the second descent, for random features and for networks?
+    extends: widths
+    models: [random_fourier, relu_network]
+    inits: 2
+    analyses: [second_descent, bias_variance, complexity]
+  emc_complexity:
+    caption: Do EMC and Merker and Schuldt's complexity agree over training?
+    extends: samples
+    analyses: [emc_complexity]
+    complexity: {refit: false}
+  gradient_penalty:
+    caption: What equation (6)'s penalty on the input gradient does to a network.
+    data: bumps
+    models: [smaller_network]
+    sample_sizes: [100]
+    test_size: 500
+    draws: 32
+    training: {epochs: 1000, batch_size: full, learning_rate: 0.02}
+    analyses: [descent, bias_variance, complexity]
+    complexity: {refit: false}
+    sweep: {training.gradient_penalty: [0, 0.1]}
+  lasso:
+    caption: What the lasso does to random features.
+    extends: random_features
+    models: [random_fourier]
+    analyses: [descent, bias_variance, complexity]
+    complexity: {refit: false}
+    sweep: {model.lasso: [0, 0.003]}
+  autoencoder:
+    kind: autoencoder
+    caption: Does an autoencoder learn the identity, or the map of least rank (§4.1)?
+    networks:
+      linear: {}
+      linear_from_random: {init_scale: 1}
+      deep_linear: {hidden: [32, 32], init_scale: 0.1}
+      deep_tanh: {hidden: [32, 32], init_scale: 0.1, activation: tanh}
+  sparse_svm:
+    kind: sparse_svm
+    caption: Do a sparse SVM's bias and variance fall as its dimension grows (§4.2)?
+    dimensions: [1, 2, 5, 10, 20, 50, 100, 300, 1000]
+    penalties: [1, 5, 15]
+
+  findings: {kind: page, template: findings}

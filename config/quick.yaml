@@ -1,6 +1,7 @@
-# Every rule and every kind of figure, on studies too small to mean anything.
+# Every kind of step, on studies too small to mean anything.
 results: results/quick
-run: [emc, learning_rates, experiment1, thesis, least_squares, forests, widths, interpolation, ladder]
+run: [emc, learning_rates, experiment1, thesis, reproduction, least_squares, forests, widths,
+      interpolation, ladder, autoencoder, sparse_svm]
 
 models:
   first_features: {kind: least_squares, intercept: false, features: [5, 10, 20, 30, 50]}
@@ -22,7 +23,12 @@ studies:
     sample_sizes: [20, 100]
     sweep: {training.learning_rate: [0.01, 0.1, 0.3]}
   thesis: {kind: thesis, experiments: [experiment1, experiment1, experiment1], emc: emc}
-  least_squares: {extends: least_squares, draws: 16}
+  reproduction: {kind: page, template: reproduction}
+  least_squares:
+    extends: least_squares
+    draws: 16
+    analyses: [closed_form, descent, second_descent, bias_variance, complexity]
+    complexity: {refit: false}
   forests: {extends: forests, draws: 2}
   widths: {extends: widths, draws: 6, training: {epochs: 500}, figures: [map]}
   interpolation:
@@ -35,3 +41,5 @@ studies:
     models: [one_layer]
     analyses: [descent]
     ladder: {batch_norm: {model.batch_norm: true}}
+  autoencoder: {extends: autoencoder, draws: 4, steps: 500}
+  sparse_svm: {extends: sparse_svm, draws: 4, dimensions: [2, 20, 200]}

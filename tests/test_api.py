@@ -89,7 +89,6 @@ def test_a_notebook_function_is_never_stale():
     assert noise(3) > 2 * noise(1)
 
 
-@pytest.mark.xfail(strict=True, reason="a function's path is part of its data's random streams")
 def test_a_notebook_function_gives_the_same_draws_each_time():
     assert noise(1) == noise(1)
 

@@ -28,9 +28,9 @@ def execute(description: str, results: Path, keep_checkpoint: bool = False) -> N
     function = locate(step.function)
     hints = get_type_hints(function)
     arguments = {k: TypeAdapter(hints[k]).validate_python(v) for k, v in step.settings.items()}
-    arguments |= {k: _each(paths, results.joinpath) for k, paths in step.files.items()}
+    arguments |= {k: each(paths, results.joinpath) for k, paths in step.files.items()}
     arguments |= {
-        k: _each(paths, lambda p: _open(results / p)) for k, paths in step.datasets.items()
+        k: each(paths, lambda p: _open(results / p)) for k, paths in step.datasets.items()
     }
     if step.checkpoint:
         arguments["checkpoint"] = results / step.checkpoint
@@ -42,7 +42,7 @@ def execute(description: str, results: Path, keep_checkpoint: bool = False) -> N
         arguments["checkpoint"].unlink(missing_ok=True)
 
 
-def _each(paths: Paths, read: Callable[[str], Any]) -> Any:
+def each(paths: Paths, read: Callable[[str], Any]) -> Any:
     if isinstance(paths, dict):
         return {name: read(path) for name, path in paths.items()}
     return read(paths) if isinstance(paths, str) else [read(path) for path in paths]

@@ -62,5 +62,5 @@ class Results(Mapping[str, xr.Dataset]):
         if (figure := figure or self.name) not in self._figures:
             raise KeyError(f"there is no figure `{figure}`; {suggestion(figure, self._figures)}")
         step = self._figures[figure]
-        datasets = {k: job._each(v, self._files.__getitem__) for k, v in step.datasets.items()}
+        datasets = {k: job.each(v, self._files.__getitem__) for k, v in step.datasets.items()}
         return locate(step.function)(**step.settings, **datasets)

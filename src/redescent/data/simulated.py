@@ -17,8 +17,10 @@ CALIBRATION_ROWS_FOR_USERS = 1_000_000  # their function may be slow; this gives
 
 
 def _identity(data: Simulated) -> str:
-    """Leaves out the noise level, so that data sets that differ only in it are paired."""
-    settings = data.model_dump(mode="json", exclude={"snr", "noise_sd", "standardise"})
+    """Leaves out the noise level, so that data sets that differ only in it are paired, and where
+    a user's function lives, so that moving it changes no result.
+    """
+    settings = data.model_dump(mode="json", exclude={"snr", "noise_sd", "standardise", "path"})
     return json.dumps(settings, sort_keys=True)
 
 

@@ -1,5 +1,6 @@
 """What all figures share."""
 
+import io
 from collections.abc import Callable
 from functools import wraps
 from typing import Any, ParamSpec
@@ -40,6 +41,11 @@ class StyledFigure(Figure):
     def savefig(self, *arguments: Any, **options: Any) -> None:
         with mpl.rc_context(STYLE):
             super().savefig(*arguments, **options)
+
+    def _repr_png_(self) -> bytes:
+        """So that a notebook shows it without pyplot."""
+        self.savefig(image := io.BytesIO(), format="png", dpi=110)
+        return image.getvalue()
 
 
 def styled(draw: Callable[P, Figure]) -> Callable[P, Figure]:
@@ -101,9 +107,8 @@ class _Logarithmic(ticker.Locator):
         low, high = sorted(self.axis.get_view_interval())  # type: ignore[union-attr]
         if high < 4 * low:
             return ticker.MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(low, high)
-        multiples = (1, 2, 3, 5) if high < 15 * low else (1, 2, 5) if high < 120 * low else (1,)
-        if 120 * low <= high < 3000 * low:
-            multiples = (1, 3)
+        by_range = {15: [1, 2, 3, 5], 120: [1, 2, 5], 1000: [1, 3]}
+        multiples = next((subs for most, subs in by_range.items() if high < most * low), [1])
         return ticker.LogLocator(subs=multiples, numticks=8).tick_values(low, high)
 
 

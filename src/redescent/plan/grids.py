@@ -7,6 +7,8 @@ from redescent.config.studies import Study
 from redescent.config.table import Table
 from redescent.errors import InputError
 from redescent.plan import decompositions
+from redescent.plan.baselines import plan_baselines
+from redescent.plan.own_code import try_model
 from redescent.plan.planned import Planned
 from redescent.plan.populations import source
 from redescent.plan.steps import Plan
@@ -49,6 +51,9 @@ def plan_variant(plan: Plan, variant: Variant) -> Planned:
     one = Planned(plan, variant, source(grid.data, grid.seed, plan.results))
     if not isinstance(grid.data, Table):
         plan.add(one.source.step)
+    for model in grid.models.values():
+        if isinstance(model, models.Imported):
+            try_model(model, one.source.features)
     runs = one.runs()
     one.files["history"] = plan.add(runs.joined("history", "history"))
     predictions = plan.add(runs.joined("predictions", "predictions"))
@@ -77,6 +82,8 @@ def plan_variant(plan: Plan, variant: Variant) -> Planned:
             " penalty or gradient descent, without an intercept",
         )
         one.analyse("closed_form", "closed_form", ["summary"], grid=grid)
+    if isinstance(grid.data, Table):
+        one.files["baselines"] = plan_baselines(plan, variant, one.source)
     decompositions.plan_decompositions(one, asked, predictions)
     return one
 

@@ -6,12 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from redescent.code import split_path
-from redescent.config.expand import Variant, grid_study, variants
-from redescent.config.models import Imported
+from redescent.config.expand import grid_study, variants
 from redescent.config.studies import Page, Study
 from redescent.config.table import Table
-from redescent.plan.baselines import plan_baselines
-from redescent.plan.own_code import try_model
 from redescent.plan.populations import source
 from redescent.plan.steps import Plan
 from redescent.report.section import Section
@@ -22,9 +19,8 @@ TEMPLATE = SOURCE / "redescent" / "report" / "template.html"
 
 
 def plan_report(plan: Plan) -> None:
-    prepared = {name: _complete(plan, name) for name in plan.targets}
     sections = [
-        _section(plan, name, prepared[name])
+        _section(plan, name)
         for name in dict.fromkeys(plan.config.run)
         if not isinstance(plan.config.studies[name], Page)
     ]
@@ -37,40 +33,25 @@ def plan_report(plan: Plan) -> None:
     plan.add(step)
 
 
-def _variants(plan: Plan, name: str) -> list[Variant]:
-    if not isinstance(plan.config.studies[name], Study):
-        return []
-    return variants(plan.config, name, grid_study(plan.config, name, "run"))
-
-
-def _complete(plan: Plan, name: str) -> list[str]:
-    """Try a study's imported models and add its baselines. Returns its prepared tables."""
-    prepared = []
-    for variant in _variants(plan, name):
-        grid = variant.grid
-        found = source(grid.data, grid.seed, plan.results)
-        for model in grid.models.values():
-            if isinstance(model, Imported):
-                try_model(model, found.features)
-        if isinstance(grid.data, Table):
-            plan.targets[name].append(plan_baselines(plan, variant, found))
-            prepared.append(found.step.outputs[0])
+def _section(plan: Plan, name: str) -> Section:
+    config, prepared, order = plan.config, [], []
+    if isinstance(config.studies[name], Study):
+        study = grid_study(config, name, "run")
+        data = variants(config, name, study)[0].grid.data  # a ladder reads one table, as a rule
+        if isinstance(data, Table):
+            prepared = source(data, config.seed, plan.results).step.outputs
         # Findings come in this order, so that the study's first analysis leads.
-        order = [*variant.study.analyses[:1], "baselines", *variant.study.analyses[1:]]
-        ranks = {f"{analysis}.nc": rank for rank, analysis in enumerate(order)}
-        plan.targets[name].sort(key=lambda path: ranks.get(Path(path).name, len(ranks)))
-    return prepared
-
-
-def _section(plan: Plan, name: str, prepared: list[str]) -> Section:
+        order = [*study.analyses[:1], "baselines", *study.analyses[1:]]
+    ranks = {f"{analysis}.nc": rank for rank, analysis in enumerate(order)}
     paths = list(dict.fromkeys(plan.targets[name]))
+    paths.sort(key=lambda path: ranks.get(Path(path).name, len(ranks)))
     return Section(
         name,
         plan.config.studies[name].caption,
         _settings(plan, name),
         {path: figure_caption(plan.steps[path]) for path in paths if path.endswith(".pdf")},
         [path for path in paths if plan.steps[path].outputs[-1].endswith(".csv")],
-        prepared[:1],  # a ladder's rungs read one table, as a rule
+        prepared,
     )
 
 
