@@ -4,12 +4,12 @@ ANALYSES = Steps("studies/{study}/{analysis}.nc")
 rule analyse_study:
     input:
         ANALYSES.inputs,
-        step=RESULTS + "/.steps/studies/{study}/{analysis}.nc.json",
+        step="<results>/.steps/studies/{study}/{analysis}.nc.json",
     output:
-        RESULTS + "/studies/{study}/{analysis}.nc",
-        RESULTS + "/studies/{study}/{analysis}.csv",
+        "<results>/studies/{study}/{analysis}.nc",
+        "<results>/studies/{study}/{analysis}.csv",
     log:
-        RESULTS + "/logs/studies/{study}/{analysis}.log",
+        "<results>/logs/studies/{study}/{analysis}.log",
     wildcard_constraints:
         study=ANALYSES.names("study"),
         analysis=r"(?!history\.|\w*predictions\.)\w+",
@@ -35,11 +35,11 @@ TABLES = Steps("tables/{table}.csv")
 rule write_table:
     input:
         TABLES.inputs,
-        step=RESULTS + "/.steps/tables/{table}.csv.json",
+        step="<results>/.steps/tables/{table}.csv.json",
     output:
-        RESULTS + "/tables/{table}.csv",
+        "<results>/tables/{table}.csv",
     log:
-        RESULTS + "/logs/tables/{table}.log",
+        "<results>/logs/tables/{table}.log",
     wildcard_constraints:
         table=TABLES.names("table"),
     priority: TABLES.priority

@@ -7,6 +7,7 @@ import shlex
 import sys
 from pathlib import Path
 
+from redescent.plan.report import figure_caption
 from redescent.progress import Work, report_in_background
 from redescent.recovery import clear_stale_locks, sweep
 
@@ -123,6 +124,32 @@ def job_command(wildcards, output):
     # Two versions of Numba would each overwrite what the other has compiled.
     cache = 'NUMBA_CACHE_DIR="$CONDA_PREFIX/var/numba" ' if in_conda else ""
     return f"{cache}{search_path} {shlex.join(command)}"
+
+
+def study_of(wildcards):
+    path = FIGURES.step(wildcards).outputs[0]
+    studies = [name for name, paths in PLAN.targets.items() if path in paths]
+    return min(studies, key=lambda name: not wildcards.figure.startswith(name), default="")
+
+
+def caption(wildcards, output):
+    """Escaped, as Snakemake reads it as reStructuredText. Taking `output` keeps it untracked."""
+    study = PLAN.config.studies.get(study_of(wildcards))
+    text = f"{study.caption if study else ''} {figure_caption(FIGURES.step(wildcards))}"
+    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", " ".join(text.split()))
+
+
+def page_files():
+    """Each page in `run`, then its figures."""
+    return [PLAN.targets[n] for n in PLAN.config.run if PLAN.config.studies[n].kind == "page"]
+
+
+def copies_to_docs(wildcards):
+    commands = []
+    for page, *figures in (map(Path, in_results(paths)) for paths in page_files()):
+        folder, images = Path("docs", page.stem), [file.with_suffix(".png") for file in figures]
+        commands += [["mkdir", "-p", folder], ["cp", page, folder.parent], ["cp", *images, folder]]
+    return "; ".join(shlex.join(map(str, command)) for command in commands) or "true"
 
 
 def show_progress():

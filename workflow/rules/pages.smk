@@ -4,11 +4,11 @@ PAGES = Steps("pages/{page}.md")
 rule write_page:
     input:
         PAGES.inputs,
-        step=RESULTS + "/.steps/pages/{page}.md.json",
+        step="<results>/.steps/pages/{page}.md.json",
     output:
-        RESULTS + "/pages/{page}.md",
+        "<results>/pages/{page}.md",
     log:
-        RESULTS + "/logs/pages/{page}.log",
+        "<results>/logs/pages/{page}.log",
     wildcard_constraints:
         page=PAGES.names("page"),
     priority: PAGES.priority
@@ -27,30 +27,18 @@ rule write_page:
         "{params.run} < {input.step:q} &> {log:q}"
 
 
-PAGE_NAMES = [name for name in PLAN.config.run if PLAN.config.studies[name].kind == "page"]
-
-
 rule docs:
     """Copy the pages in `run`, and their figures, into docs/."""
-    localrule: True
     input:
-        [in_results(PLAN.targets[name]) for name in PAGE_NAMES],
+        [in_results(paths) for paths in page_files()],
     output:
-        temp(touch(RESULTS + "/.steps/docs")),
+        temp(touch("<results>/.steps/docs")),
     log:
-        RESULTS + "/logs/docs.log",
+        "<results>/logs/docs.log",
+    localrule: True
     conda:
         ENVIRONMENT
     params:
-        pages=[PLAN.config.studies[name].template for name in PAGE_NAMES],
-        results=RESULTS,
+        copies=copies_to_docs,
     shell:
-        """
-        for page in {params.pages}; do
-            mkdir -p "docs/$page"
-            cp -v {params.results:q}"/pages/$page.md" docs/
-            grep -oE "\\($page/[^)]+" "docs/$page.md" | cut -d/ -f2 | while read -r figure; do
-                cp -v {params.results:q}"/figures/$figure" "docs/$page/"
-            done
-        done &>{log:q}
-        """
+        "({params.copies}) &> {log:q}"

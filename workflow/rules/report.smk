@@ -4,11 +4,11 @@ REPORT = Steps("report.html")
 rule write_report:
     input:
         REPORT.inputs,
-        step=RESULTS + "/.steps/report.html.json",
+        step="<results>/.steps/report.html.json",
     output:
-        report(RESULTS + "/report.html", caption="../report/findings.rst", category="Findings"),
+        report("<results>/report.html", caption="../report/findings.rst", category="Findings"),
     log:
-        RESULTS + "/logs/report.log",
+        "<results>/logs/report.log",
     conda:
         ENVIRONMENT
     threads: 1
