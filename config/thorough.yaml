@@ -3,7 +3,7 @@
 run: [extreme1, extreme2, extreme3, extreme]
 
 studies:
-  extreme1: {extends: extreme1, draws: 8}
-  extreme2: {extends: extreme2, draws: 8}
-  extreme3: {extends: extreme3, draws: 8}
+  extreme1: {extends: extreme1, draws: 8, analyses: [descent, bounded_descent, moments]}
+  extreme2: {extends: extreme2, draws: 8, analyses: [descent, bounded_descent, moments]}
+  extreme3: {extends: extreme3, draws: 8, analyses: [descent, bounded_descent, moments]}
   extreme: {kind: page, template: extreme}

@@ -137,3 +137,14 @@ def test_emc_of_tidy_curves_and_their_faults():
     ]:
         with pytest.raises(InputError, match=message):
             redescent.emc(faulty)
+
+
+def test_an_edit_to_code_in_another_folder_is_seen(tmp_path, monkeypatch):
+    (folder := tmp_path / "elsewhere").mkdir()
+    monkeypatch.syspath_prepend(folder)
+    data, found = {"kind": "function", "path": "far:f", "features": 1, "snr": 1}, []
+    for scale in 1, 100:
+        (folder / "far.py").write_text(f"def f(x):\n    return {scale} * x[:, 0]\n")
+        __import__("far")
+        found.append(redescent.study(data, models=LINEAR, **SMALL)["history"].attrs["noise_sd"])
+    assert found[1] == pytest.approx(100 * found[0])

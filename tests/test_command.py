@@ -5,6 +5,7 @@ import re
 import shlex
 import subprocess
 import sys
+import zipfile
 from html.parser import HTMLParser
 from pathlib import Path
 
@@ -42,8 +43,8 @@ def command(monkeypatch):
     return call
 
 
-def shell(line):
-    environment = os.environ | {"PYTHONPATH": str(ROOT / "src")}
+def shell(line, source=ROOT / "src"):
+    environment = os.environ | {"PYTHONPATH": str(source)}
     arguments = [sys.executable, "-m", *shlex.split(line)]
     done = subprocess.run(arguments, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
@@ -84,6 +85,17 @@ def test_the_tutorial_runs_and_names_stay_text():
 
     Path("results/report.html").unlink()
     assert "redescent_write_report" in shell("snakemake --cores 1")
+
+
+def test_the_wheel_carries_the_workflow(tmp_path):
+    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
+    subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
+    zipfile.ZipFile(*tmp_path.glob("*.whl")).extractall(installed := tmp_path / "site-packages")
+    shell("redescent init houses.csv --target price", installed)
+    assert str(installed) in shell(
+        "redescent run results/studies/sweep.baselines/history.nc", installed
+    )
+    assert Path("results/studies/sweep.baselines/history.nc").exists()
 
 
 def test_init_crosses_the_threshold_and_never_overwrites(command, capsys):

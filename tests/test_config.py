@@ -146,3 +146,12 @@ def test_the_parameter_counts_are_those_of_table_3_2(name):
     printed = {"small": 317, "medium": 1555, "large": 5773, "huge": 12527, "extreme": 83337}
     counts = {size: networks.count_parameters(networks.layers(models[size], 5)) for size in printed}
     assert counts == printed
+
+
+def test_a_rung_keeps_the_options_and_replaces_the_noise_of_earlier_ones():
+    a = "{training: {batch_size: 5}, data.snr: 3}"
+    b = "{training: {epochs: 9}, data.noise_sd: 0.5}"
+    rungs = grids(f"studies: {{s: {{{BASE}, ladder: {{a: {a}, b: {b}, c: {{data.snr: 4}}}}}}}}")
+    assert (rungs["s.b"].training.batch_size, rungs["s.b"].training.epochs) == (5, 9)
+    noise = [(grid.data.snr, grid.data.noise_sd) for grid in rungs.values()]
+    assert noise == [(2, None), (3, None), (None, 0.5), (4, None)]

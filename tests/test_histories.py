@@ -5,7 +5,7 @@ import pytest
 import xarray as xr
 from studies import DATA, build
 
-from redescent.analysis import descent, summary
+from redescent.analysis import descent, moments, summary
 from redescent.training.epochs import histogram_epochs, recorded_epochs, snapshot_epochs
 
 NET = {"net": {"kind": "mlp", "width": 30}}
@@ -96,6 +96,7 @@ def test_one_diverged_run_among_nine_is_kept_flagged_and_counted(tmp_path):
     history = build(tmp_path, training=training, **settings).squeeze()
     np.testing.assert_array_equal(history["diverged"], limits < rate)
     np.testing.assert_array_equal(np.isinf(history["test_mse"][:, -1]), limits < rate)
+    np.testing.assert_array_equal(np.isinf(history["test_miss_rate"][:, -1]), limits < rate)
     result = summary.analyse(history.expand_dims(["model", "n", "init"]))
     assert result["diverged_runs"].item() == 1
     assert np.isinf(result["test_mse"].sel(statistic="estimate").squeeze()[-1])
@@ -116,3 +117,22 @@ def test_recorded_epochs(epochs):
     assert set(snapshot_epochs(epochs)) <= set(recorded)
     if epochs == 4000:
         assert histogram_epochs(epochs).tolist() == [1, *range(500, 4001, 500)]
+
+
+def test_centred_targets_cost_a_degree_of_freedom_and_unlike_models_form_no_curve(tmp_path):
+    models = {
+        "line": {"kind": "least_squares", "intercept": False},
+        "mean": {"kind": "mean"},
+        "steps": {"kind": "gradient_descent"},
+    }
+    training = {"epochs": 5000, "learning_rate": 0.1}
+    history = build(tmp_path, data=DATA | {"standardise": "both"}, models=models, training=training)
+    np.testing.assert_allclose(history["degrees_of_freedom"].mean("draw").squeeze(), [5, 1, 5])
+    assert "model" not in descent.analyse(history)["axis"].values
+
+
+def test_the_momentum_of_a_converging_fit_falls(tmp_path):
+    training = {"epochs": 300, "optimizer": "sgd", "momentum": 0.5, "learning_rate": 0.05}
+    linear = {"net": {"kind": "mlp", "hidden": []}}
+    change = moments.analyse(build(tmp_path, models=linear, draws=6, training=training))
+    assert change["first"].sel(statistic="upper").item() < 0.1

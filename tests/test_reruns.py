@@ -75,7 +75,9 @@ def trained(written):
 def built(tmp_path_factory):
     folder = tmp_path_factory.mktemp("reruns") / "check out"
     for part in "src", "workflow", "config", "profiles", "envs":
-        shutil.copytree(ROOT / part, folder / part)
+        shutil.copytree(
+            ROOT / part, folder / part, ignore=shutil.ignore_patterns("*.pyc*", "*.tmp*")
+        )
     shutil.copy(ROOT / "Snakefile", folder)
     checkout = Checkout(folder)
     checkout.configure()
@@ -101,6 +103,12 @@ def test_a_second_run_does_nothing_nor_does_one_after_comment_edits(checkout):
 
 def test_a_figure_edit_only_redraws(checkout):
     checkout.append("src/redescent/figures/style.py", "WIDTH = 8.0\n")
+    assert checkout.build() == FIGURE
+
+
+def test_a_result_whose_description_is_gone_is_not_trusted(checkout):
+    """The Python API removes the description of what it overwrites."""
+    (checkout.results / ".steps/figures/tiny.pdf.json").unlink()
     assert checkout.build() == FIGURE
 
 

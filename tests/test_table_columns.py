@@ -5,9 +5,9 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from frames import prepare_frame
 
 from redescent.config.table import Table
-from redescent.data.table.prepare import prepare_frame
 from redescent.errors import InputError
 
 ROWS = 60

@@ -8,11 +8,11 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from frames import prepare_frame
 
 from redescent.config.table import Table
 from redescent.data.sample import TEST_PARTS
 from redescent.data.table import population
-from redescent.data.table.prepare import prepare_frame
 from redescent.errors import InputError
 
 

@@ -158,3 +158,15 @@ def test_size_is_checked_before_rows_are_parsed(read, monkeypatch, limit):
 def test_diabetes_is_unscaled():
     data = prepare(Table(kind="table", file="sklearn:diabetes", target="target"))
     np.testing.assert_array_equal(data.x, load_diabetes(scaled=False).data)
+
+
+def test_shuffled_row_labels_are_no_input(read):
+    data = read(FRAME.sample(frac=1, random_state=0).to_csv())
+    assert data.sizes["feature"] == X.shape[1]
+
+
+def test_a_header_of_years_is_not_taken_for_data(read):
+    content = "\n".join(["2018,town,2019", *LINES])
+    with pytest.raises(InputError, match="header of years"):
+        read(content, target=-1)
+    np.testing.assert_array_equal(read(content, target=-1, header=1)["y"], FRAME["price"])

@@ -100,7 +100,8 @@ def _print_columns(account: dict[str, Any]) -> None:
     print(f"Read {rows['read']:,} rows, of which {rows['used']:,} are used, and these columns:")
     width = min(40, max(len(column["name"]) for column in columns))
     for column in columns:
-        notes = [column["note"], f"{column['missing']:,} missing" * bool(column["missing"])]
+        unsaid = bool(column["missing"]) and "missing" not in (column["note"] or "")
+        notes = [column["note"], f"{column['missing']:,} missing" * unsaid]
         line = f"  {column['name']:{width}}  {column['role']:8}  {'; '.join(filter(None, notes))}"
         print(re.sub(r"[\x00-\x1f\x7f-\x9f]", "?", line.rstrip()))  # no terminal codes
 

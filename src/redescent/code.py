@@ -39,8 +39,8 @@ def locate(path: str) -> Any:
 def code_digest(*modules: str) -> str:
     """A digest of the modules and of all they import from this package or the user's own code.
 
-    Comments, docstrings and layout do not count. Nor does the config package: it computes nothing,
-    and the settings that it produces are digested on their own. Call `forget` to see edits.
+    Comments, docstrings and layout do not count. Of the config package only the settings' public
+    methods do: the settings themselves are digested with each step. Call `forget` to see edits.
     """
     trees: dict[str, str] = {}
     waiting = list(modules)
@@ -52,6 +52,11 @@ def code_digest(*modules: str) -> str:
     return digest(trees)
 
 
+def is_users(module: str) -> bool:
+    """Whether a top-level module is the user's own, so that digests cover it."""
+    return module != "__main__" and _source_file(module) is not None
+
+
 def forget() -> None:
     for cached in code_digest, _source_file, _read:
         cached.cache_clear()
@@ -61,7 +66,7 @@ def forget() -> None:
 def _source_file(module: str) -> Path | None:
     parts = module.split(".")
     if parts[0] == "redescent":
-        roots = [] if parts[1:2] in ([], ["config"]) else [_SOURCE]
+        roots = [_SOURCE] if parts[1:] else []
     else:
         roots = [Path.cwd(), *(Path(p) for p in sys.path if not _holds_libraries(p))]
     for root in roots:
@@ -94,6 +99,9 @@ def _read(file: Path, module: str) -> tuple[str, list[str]]:
             imported += [base, *(f"{base}.{alias.name}" for alias in node.names)]
         elif isinstance(body := getattr(node, "body", None), list):
             body[:] = [line for line in body if not _is_text(line)]
+    if module.startswith("redescent.config"):
+        members = (m for node in tree.body if isinstance(node, ast.ClassDef) for m in node.body)
+        tree.body = [m for m in members if isinstance(m, ast.FunctionDef) and m.name[0] != "_"]
     return digest(_outline(tree)), [name for name in imported if name]
 
 

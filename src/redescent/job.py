@@ -98,7 +98,7 @@ if __name__ == "__main__":
     try:
         # Snakemake may yet delete the output, if it dies before it hears of it. The workflow
         # removes the checkpoint once the whole run has succeeded.
-        execute(sys.stdin.read(), Path(sys.argv[1]), keep_checkpoint=True)
+        execute(sys.stdin.readline(), Path(sys.argv[1]), keep_checkpoint=True)
     except InputError as error:
         sys.exit(str(error))
     except KeyboardInterrupt:

@@ -30,7 +30,10 @@ class Contents:
 @contextmanager
 def atomically(path: Path) -> Iterator[Path]:
     """A path to write to, which becomes `path` only once it is whole and on the disk."""
-    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot make the folder {path.parent}: {error.strerror}") from error
     # A job that outlived its run on a cluster may be writing the same file.
     partial = path.with_name(f".partial-{secrets.token_hex(4)}-{path.name}")
     try:

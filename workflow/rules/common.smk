@@ -5,11 +5,12 @@ import os
 import re
 import shlex
 import sys
+import time
 from pathlib import Path
 
 from redescent.plan.report import figure_caption
 from redescent.progress import Work, report_in_background
-from redescent.recovery import clear_stale_locks, sweep
+from redescent.recovery import clear_stale_locks, others_alive, sweep
 
 ENVIRONMENT = "../../envs/environment.yaml"
 GPU_ENVIRONMENT = "../../envs/cuda.yaml"
@@ -43,12 +44,19 @@ def write_descriptions():
 
     So new settings or code rerun it even without .snakemake/, and a comment does not.
     """
+    in_use = others_alive(PLAN.results / ".steps")
     for path, step in PLAN.steps.items():
-        if not path.startswith(BY_DIGEST):
-            file, text = PLAN.results / ".steps" / f"{path}.json", step.description()
-            if not file.exists() or file.read_text() != text:
-                file.parent.mkdir(parents=True, exist_ok=True)
-                file.write_text(text)
+        if path.startswith(BY_DIGEST):
+            continue
+        file, text = PLAN.results / ".steps" / f"{path}.json", step.description()
+        if not file.exists():
+            # Its result may be the Python API's. The time keeps an old checksum from matching.
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_text(f"{text}\n{time.time()}")
+        elif file.read_text().partition("\n")[0] != text:
+            if in_use:
+                sys.exit(f"Another run is building {RESULTS}/ from other settings or code.")
+            file.write_text(text)
 
 
 if workflow.is_main_process:

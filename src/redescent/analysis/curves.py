@@ -1,5 +1,6 @@
 """Cut a history into curves along epochs, model size and sample size."""
 
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -51,10 +52,17 @@ def curves(history: xr.Dataset, variable: str, train_floor: float) -> Iterator[C
                     yield curve
     for family in dict.fromkeys(last["family"].values):
         members = last.isel(model=last["family"].values == family).sortby("size")
-        if members.sizes["model"] > 1:
+        if members.sizes["model"] > 1 and _alike(history, members["model"].values):
             yield from (_curve("model", members.sel(n=n)) for n in sizes)
     if len(sizes) > 1:
         yield from (_curve("n", last.sel(model=model)) for model in models)
+
+
+def _alike(history: xr.Dataset, labels: np.ndarray) -> bool:
+    """A mean, a forest and a network do not lie along one axis of size."""
+    models = json.loads(history.attrs.get("study_settings", "{}")).get("models", {})
+    kinds = {models[label]["kind"] for label in labels if label in models}
+    return len(kinds) < 2 or kinds == {"mlp", "skip"}
 
 
 def _is_constant(values: np.ndarray) -> bool:

@@ -11,13 +11,14 @@ from typing import Any
 
 import numpy as np
 
+from redescent.code import forget, is_users, locate
+
 
 def as_config(value: Any) -> Any:
     """Plain settings: arrays become lists, and a class or function under `path` gets a name."""
     if isinstance(value, Mapping):
         return {
-            key: _named(item) if key == "path" and callable(item) else as_config(item)
-            for key, item in value.items()
+            key: _named(item) if key == "path" else as_config(item) for key, item in value.items()
         }
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
@@ -26,8 +27,12 @@ def as_config(value: Any) -> Any:
     return str(value) if isinstance(value, Path) else value
 
 
-def _named(code: Any) -> str:
+def _named(code: Any) -> Any:
     """A new name each time. No digest sees all that such code reads, so its runs are not reused."""
+    if isinstance(code, str) and code.startswith("__main__"):
+        code = locate(code)
+    if not callable(code):
+        return as_config(code)
     module = ModuleType(f"notebook_{uuid.uuid4().hex}")
     name = getattr(code, "__name__", "").strip("<>") or "code"
     setattr(module, name, code)
@@ -37,21 +42,22 @@ def _named(code: Any) -> str:
 
 @contextmanager
 def fresh_imports() -> Iterator[None]:
-    """Import the working folder's modules anew, or old code would be saved under a new digest."""
+    """Import the user's modules anew, or old code would be saved under a new digest."""
     importlib.invalidate_caches()
-    earlier = {name: sys.modules.pop(name) for name in _local_modules()}
+    earlier = {name: sys.modules.pop(name) for name in _users_modules()}
     try:
         yield
     finally:
         sys.modules.update(earlier)
 
 
-def _local_modules() -> list[str]:
-    here = Path.cwd()
-
-    def is_local(name: str, module: ModuleType) -> bool:
-        top, file = name.partition(".")[0], str(getattr(module, "__dict__", {}).get("__file__"))
-        is_here = file.startswith((f"{here / top}.py", f"{here / top}/"))
-        return is_here and file.endswith(".py") and top not in ("redescent", "__main__")
-
-    return [name for name, module in list(sys.modules.items()) if is_local(name, module)]
+def _users_modules() -> list[str]:
+    forget()
+    packages: dict[str, bool] = {}
+    for name, module in list(sys.modules.items()):
+        # Compiled code cannot be imported twice.
+        file = str(getattr(module, "__dict__", {}).get("__file__") or ".py")
+        top = name.partition(".")[0]
+        packages[top] = packages.get(top, True) and file.endswith(".py")
+    own = {top for top, plain in packages.items() if plain and is_users(top)}
+    return [name for name in sys.modules if name.partition(".")[0] in own]

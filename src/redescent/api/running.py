@@ -56,7 +56,7 @@ def _build(plan: Plan, paths: list[str]) -> None:
 
 
 def study(
-    data: pd.DataFrame | ArrayLike | Settings | str,
+    data: pd.DataFrame | ArrayLike | Settings | str | PathLike[str],
     target: str | int | ArrayLike | None = None,
     *,
     models: Mapping[str, Settings] | Iterable[str],
@@ -76,6 +76,8 @@ def study(
     grid = {key: settings.pop(key) for key in [*settings] if key in Study.model_fields}
     grid |= {"models": list(models), "sample_sizes": sample_sizes, "analyses": analyses}
     config = top | {"run": [name], "models": models if isinstance(models, Mapping) else {}}
+    if isinstance(data, PathLike):
+        data = str(data)
     if isinstance(data, str):
         if target is not None:
             data = {"kind": "table", "file": data, "target": target}

@@ -1,1 +1,1 @@
-"""The settings a user can write. These modules validate; they compute no result."""
+"""The settings a user can write. These modules validate, and spell studies out."""

@@ -5,7 +5,15 @@ import re
 from collections.abc import Iterable
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    JsonValue,
+    model_validator,
+)
 from pydantic_core import PydanticCustomError
 
 
@@ -85,5 +93,5 @@ Several = Annotated[list[T], BeforeValidator(_as_list), AfterValidator(_distinct
 """A list without repeats; one value may be written bare."""
 Sizes = Annotated[Several[Count], Field(min_length=1), AfterValidator(sorted)]
 Name = Annotated[str, AfterValidator(_a_name)]
-Arguments = Annotated[dict[str, Any], BeforeValidator(with_exponents)]
+Arguments = Annotated[dict[str, JsonValue], BeforeValidator(with_exponents)]
 ImportPath = Annotated[str, Field(pattern=r"^\w+(\.\w+)*[.:]\w+$")]

@@ -12,6 +12,7 @@ from redescent.errors import InputError
 
 NOT_INHERITED = {"extends", "caption", "beside", "figures", "ladder", "sweep"}
 FIRST_RUNG = "start"
+OTHER_NOISE = {"snr": "noise_sd", "noise_sd": "snr"}
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ def variants(config: Config, name: str, study: Study) -> list[Variant]:
             raise InputError(f"{where}.ladder: `{FIRST_RUNG}` names the rung without changes")
         rungs, changes = [], dict[str, Any]()
         for label, more in [(FIRST_RUNG, changes), *study.ladder.items()]:
-            changes = changes | more
+            changes = _without(changes, _dotted(more)) | _dotted(more)
             at = f"{where}.ladder.{label}"
             rungs.append(_variant(config, f"{name}.{label}", label, study, changes, at))
         return rungs
@@ -58,6 +59,20 @@ def variants(config: Config, name: str, study: Study) -> list[Variant]:
     ] or [plain]
 
 
+def _without(changes: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
+    """Changes apply in order, so one that is made again moves to the end."""
+    return {key: value for key, value in changes.items() if key not in later}
+
+
+def _dotted(changes: dict[str, Any]) -> dict[str, Any]:
+    """`training: {epochs: 5}` as `training.epochs: 5`, so that it keeps earlier rungs' options."""
+    flat: dict[str, Any] = {}
+    for key, value in changes.items():
+        is_group = isinstance(value, dict) and "." not in key
+        flat |= {f"{key}.{k}": v for k, v in value.items()} if is_group else {key: value}
+    return flat
+
+
 def _variant(
     config: Config, name: str, label: str, study: Study, changes: dict[str, Any], where: str
 ) -> Variant:
@@ -66,6 +81,8 @@ def _variant(
     for key, value in changes.items():
         group, dot, option = key.partition(".")
         if dot and group in of:
+            if group == "data" and option in OTHER_NOISE and value is not None:
+                of[group][OTHER_NOISE[option]] = None
             of[group][option] = value
         else:
             settings = changed_study(settings, {group: {option: value} if dot else value})
@@ -94,4 +111,7 @@ def _variant(
 
 
 def _changed(kind: Any, entry: Any, changes: dict[str, Any], where: str) -> Any:
-    return validated(kind, entry.model_dump() | changes, where) if changes else entry
+    settings = entry.model_dump()
+    # Clearing what this kind does not have, such as a table's `snr`, changes nothing.
+    changes = {k: v for k, v in changes.items() if v is not None or k in settings}
+    return validated(kind, settings | changes, where) if changes else entry

@@ -25,6 +25,7 @@ Analysis = Literal[
     "emc_peak",
     "best_rate",
     "closed_form",
+    "moments",
     "bias_variance",
     "complexity",
     "second_descent",

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, StrictInt, StrictStr, field_validator
 
-from redescent.config.base import Count, NonNegative, Settings, Whole
+from redescent.config.base import Count, NonNegative, Number, Settings, Whole
 
 Column = StrictInt | StrictStr
 
@@ -45,10 +45,15 @@ class Table(Settings):
     """The line that holds the column names, or 0 if there is none. By default it is looked for."""
     skip: tuple[Count, ...] = ()
     """Lines of `file` to leave out, such as a row of units or totals. The first line is 1."""
-    missing: tuple[StrictStr | float, ...] = ()
+    missing: tuple[StrictStr | Number, ...] = ()
     """Further spellings of a missing value, such as -999."""
     sheet: StrictInt | StrictStr | None = None
     """A workbook's sheet, by name or position. Needed if several hold data."""
+
+    @field_validator("features", "categories", "drop", "skip", "missing", mode="before")
+    @classmethod
+    def _one_may_be_bare(cls, value: object) -> object:
+        return [value] if isinstance(value, str | int | float) else value
 
     @field_validator("separator")
     @classmethod

@@ -1,9 +1,10 @@
 """Test and training error along a study's main axis."""
 
 import xarray as xr
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from redescent.figures.lines import draw_line, finish, interval_note, lines, main_axis
+from redescent.figures.lines import Line, draw_line, finish, interval_note, lines, main_axis
 from redescent.figures.style import colours, legend_below, panels, styled
 
 
@@ -27,11 +28,30 @@ def draw(
         for line, colour in zip(row, palette, strict=False):
             draw_line(test, line, "test_mse", descent, colour)
             draw_line(train, line, "train_mse", None, colour, label="_")
+            _draw_batch_loss(train, line, colour)
         finish(test, summary, x, "test_mse")
         finish(train, summary, x, "train_mse")
+        _linear_if_far_from_noise(test, summary)
         test.set_title(f"{summary.attrs['study']} ({interval_note(summary)})")
     legend_below(figure, 3 if sum(map(len, rows)) < 8 else 4)
     return figure
+
+
+def _draw_batch_loss(axes: Axes, line: Line, colour: str) -> None:
+    """Where batch norm lets a network fit its batches far better than the whole set."""
+    if "batch_loss" in line.values and len(line.x):
+        estimate = line.values.sel(statistic="estimate")
+        if (estimate["train_mse"] > 1.1 * estimate["batch_loss"]).mean() > 0.5:
+            axes.plot(line.x, estimate["batch_loss"], color=colour, linestyle="--", linewidth=0.9)
+            axes.plot([], [], color="0.3", linestyle="--", linewidth=0.9, label="batch loss")
+
+
+def _linear_if_far_from_noise(axes: Axes, summary: xr.Dataset) -> None:
+    """A logarithmic axis would spend most of its height on reaching the noise floor."""
+    errors = summary["test_mse"].sel(statistic="estimate")
+    low, high = errors.min().item(), errors.max().item()
+    if 0 < 8 * summary.attrs["noise_sd"] ** 2 < low and high < 20 * low:
+        axes.set(yscale="linear", ylim=(-0.03 * high, 1.05 * high))
 
 
 @styled

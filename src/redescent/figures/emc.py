@@ -60,6 +60,7 @@ def _draw_errors(axes: Axes, one: xr.Dataset) -> None:
         band(axes, one["epoch"].values, error, color=colour, linewidth=0.9, label=f"n = {n:,}")
     axes.axhline(one["threshold"].item(), color="0.2", linestyle="--", lw=0.9, label="threshold")
     logarithmic(axes, "y")
+    axes.set_ylim(bottom=np.fmax(axes.get_ylim()[0], one["threshold"].item() / 1000))
     title = f"{one['model'].item()}, against {symbol} = {one['threshold'].item():.3g}"
     axes.set(xlabel="Epoch", ylabel=f"Mean {name}", title=title)
 
@@ -94,6 +95,8 @@ def draw_surface(emc: xr.Dataset) -> Figure:
         error = one[one["error"].item()].transpose("n", "epoch").values
         name, symbol = _error_name(rule)
         colour_map(panel, epoch, n, error, f"Mean {name}")
+        if epoch.max() <= 500:
+            panel.set_xscale("linear")
         threshold = one["threshold"].item()
         contour(panel, epoch, n, error, threshold, f"{name} = {symbol}", color=COLOURS[1])
         if min(error.shape) > 1 and np.isfinite(error).all():

@@ -103,7 +103,7 @@ def draw_line(
     if diverged := int(line.values["diverged_runs"].sum()):
         label += f" ({diverged} of {int(line.values['runs'].sum())} runs diverged)"
     if len(line.x):
-        band(axes, line.x, values, color=colour, label=label)
+        band(axes, line.x, values, has_bands(line.values), color=colour, label=label)
     elif np.isfinite(level := values.sel(statistic="estimate").item()):
         axes.axhline(level, color=colour, linestyle="--", linewidth=1, label=label)
 
@@ -116,5 +116,14 @@ def finish(axes: Axes, summary: xr.Dataset, axis: str, variable: str, floor: boo
     axes.set(xlabel=label, ylabel=ERROR_LABELS[variable])
 
 
+def has_bands(summary: xr.Dataset) -> bool:
+    """The interval from two draws is so wide that it would fill the panel."""
+    return bool(summary.attrs["draws"] > 2)
+
+
 def interval_note(summary: xr.Dataset) -> str:
+    if not has_bands(summary):
+        return (
+            f"{summary.attrs['draws']} draw{'s' * (summary.attrs['draws'] > 1)}, too few for bands"
+        )
     return f"{summary.attrs['draws']} draws, {summary.attrs['level']:.0%} bands"

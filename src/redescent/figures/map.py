@@ -3,6 +3,7 @@
 import xarray as xr
 from matplotlib.figure import Figure
 
+from redescent.analysis.reading import error_scale
 from redescent.figures.lines import size_label
 from redescent.figures.style import COLOURS, legend_below, panels, styled
 from redescent.figures.surface import colour_map, contour
@@ -12,17 +13,18 @@ from redescent.figures.surface import colour_map, contour
 def draw(summaries: list[xr.Dataset], threshold: float = 0.01) -> Figure:
     """Test error over model size and epoch. Past the contour, training interpolates.
 
-    It shows the first family at the largest n. `threshold` is a share of σ², as in `descent`.
+    It shows the first sweep at the largest n. `threshold` is a share of σ², as in `descent`.
     """
     (summary,) = summaries
-    family = (summary["family"] == summary["family"][0]).values
+    families = summary["family"].values
+    family = families == min(families, key=lambda name: name == "models")
     shown = summary.isel(n=-1, model=family).sel(statistic="estimate").sortby("size")
     size, epoch = shown["size"].values, shown["epoch"].values
     test, train = (shown[v].transpose("epoch", "model").values for v in ("test_mse", "train_mse"))
     figure, (axes,) = panels(1, height=3.8)
-    colour_map(axes, size, epoch, test, "Test MSE")
-    sigma = summary.attrs["noise_sd"]
-    unit, name = (sigma**2, "σ²") if sigma > 0 else (summary.attrs["target_variance"], "Var y")
+    # The start of training would take up all the colours.
+    colour_map(axes, size, epoch, test, "Test MSE", top=1.3 * test[-1].max())
+    unit, name = error_scale(summary), "σ²" if summary.attrs["noise_sd"] > 0 else "Var y"
     label = f"interpolation: training MSE = {threshold:g} {name}"
     contour(axes, size, epoch, train, threshold * unit, label, color=COLOURS[1])
     title = f"{summary.attrs['study']} (n = {shown['n'].item():,}, {summary.attrs['draws']} draws)"

@@ -3,7 +3,7 @@
 import xarray as xr
 from matplotlib.figure import Figure
 
-from redescent.figures.lines import interval_note, lines
+from redescent.figures.lines import has_bands, interval_note, lines
 from redescent.figures.style import band, colours, legend_below, logarithmic, panels, styled
 
 
@@ -14,12 +14,12 @@ def draw(summaries: list[xr.Dataset]) -> Figure:
     figure, axes = panels(2, height=3.1)
     for panel, moment in zip(axes, ("First", "Second"), strict=True):
         for (summary, line), colour in zip(found, colours(len(found)), strict=True):
-            label = f"{line.label} in {summary.attrs['study']}"
+            label = f"{summary.attrs['study']}: {line.label}"
             norm = line.values[f"{moment.lower()}_moment_norm"]
-            band(panel, line.x, norm, color=colour, label=label, linewidth=0.9)
+            band(panel, line.x, norm, has_bands(summary), color=colour, label=label, linewidth=0.9)
         positive = any((line.values[norm.name] > 0).any() for _, line in found)
         logarithmic(panel, "xy" if positive else "x")
-        panel.set(xlabel="Epoch", ylabel=f"{moment} moment, mean Frobenius norm")
+        panel.set(xlabel="Epoch", ylabel=f"{moment} moment's norm")
     axes[0].set_title(interval_note(summaries[0]))
     legend_below(figure)
     return figure

@@ -76,13 +76,14 @@ def colours(count: int, ordered: bool = False) -> list[Any]:
     return COLOURS[:count]
 
 
-def band(axes: Axes, x: Any, values: xr.DataArray, **line: Any) -> None:
+def band(axes: Axes, x: Any, values: xr.DataArray, shaded: bool = True, **line: Any) -> None:
     """An estimate as a line, and its interval as a band that does not stretch the axes."""
     estimate, lower, upper = values.transpose("statistic", ...).values
     line.setdefault("marker", "o" if len(estimate) <= 30 else None)
     (drawn,) = axes.plot(x, estimate, **line)
     limits = axes.dataLim.frozen()
-    axes.fill_between(x, lower, upper, color=drawn.get_color(), alpha=0.18, linewidth=0)
+    if shaded:
+        axes.fill_between(x, lower, upper, color=drawn.get_color(), alpha=0.18, linewidth=0)
     axes.dataLim.set(limits)
 
 

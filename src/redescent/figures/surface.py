@@ -15,13 +15,13 @@ def _edges(centres: np.ndarray) -> np.ndarray:
     return np.exp([2 * logs[0] - middles[0], *middles[: len(logs) - 1], 2 * logs[-1] - middles[-1]])
 
 
-def colour_map(axes: Axes, x: np.ndarray, y: np.ndarray, z: np.ndarray, label: str) -> None:
-    """`z` has a row for each of `y`. What diverged stays blank.
-
-    The colours leave out the highest third: it is the start of training, and would hide the rest.
-    """
+def colour_map(
+    axes: Axes, x: np.ndarray, y: np.ndarray, z: np.ndarray, label: str, top: float = np.inf
+) -> None:
+    """`z` has a row for each of `y`. The colours end at `top`, and what diverged stays blank."""
     shown = z[np.isfinite(z) & (z > 0)]
-    low, high = np.quantile(shown, [0, 0.67]) if len(shown) else (1, 1)
+    low, high = np.quantile(shown, [0, 0.97]) if len(shown) else (1, 1)
+    high = top if low < top < high else high
     norm = LogNorm(max(low, high * 1e-5), high * 1.001)
     mesh = axes.pcolormesh(_edges(x), _edges(y), z, norm=norm, cmap="viridis", rasterized=True)
     logarithmic(axes)

@@ -10,6 +10,7 @@ import numpy as np
 from redescent.code import locate
 from redescent.config import models
 from redescent.config.training import Training
+from redescent.errors import InputError
 from redescent.models import linear
 
 Features = Callable[[np.ndarray], np.ndarray]
@@ -32,6 +33,7 @@ def fit(
     key: int,
     training: Training | None = None,
     epochs: np.ndarray | None = None,
+    centred: bool = False,
 ) -> Fit:
     match model:
         case models.Mean():
@@ -41,9 +43,9 @@ def fit(
         case models.Regressor():
             return _regressor(model, x, y, key)
     features = _features(model, x.shape[1], key)
-    design, intercept = features(x), getattr(model, "intercept", False)
+    design, intercept = features(x), centred or getattr(model, "intercept", False)
     centre, level = (design.mean(0), y.mean()) if intercept else (0.0, 0.0)
-    solution = _solve(model, design - centre, y - level, training, epochs)
+    solution = _solve(model, design - centre, y - level, training, epochs, intercept)
 
     def effective_parameters(at: np.ndarray) -> float:
         squares = np.square((features(at) - centre) @ solution.smoother).sum(1)
@@ -58,7 +60,12 @@ def fit(
 
 
 def _solve(
-    model: Any, x: np.ndarray, y: np.ndarray, training: Training | None, epochs: np.ndarray | None
+    model: Any,
+    x: np.ndarray,
+    y: np.ndarray,
+    training: Training | None,
+    epochs: np.ndarray | None,
+    intercept: bool,
 ) -> linear.Coefficients:
     match model:
         case models.GradientDescent():
@@ -66,7 +73,7 @@ def _solve(
             assert epochs is not None
             return linear.gradient_descent(x, y, training.learning_rate, epochs)
         case models.Ridge():
-            penalty = model.penalty or linear.best_ridge_penalty(x, y, model.intercept)
+            penalty = model.penalty or linear.best_ridge_penalty(x, y, intercept)
             return linear.ridge(x, y, penalty)
         case models.Lasso():
             return linear.lasso(x, y, model.penalty)
@@ -114,5 +121,10 @@ def _forest(leaves: int, x: np.ndarray, y: np.ndarray, key: int) -> Fit:
 def _regressor(model: models.Regressor, x: np.ndarray, y: np.ndarray, key: int) -> Fit:
     regressor = locate(model.path)(**model.keywords)
     random_states = [name for name in regressor.get_params() if name.endswith("random_state")]
-    regressor.set_params(**dict.fromkeys(random_states, key % 2**32)).fit(x, y)
+    try:
+        regressor.set_params(**dict.fromkeys(random_states, key % 2**32)).fit(x, y).predict(x[:1])
+    except ValueError as error:  # such as more neighbours than rows
+        raise InputError(
+            f"{model.path} {model.keywords} fails on {len(y)} rows: {error}"
+        ) from error
     return Fit(lambda at: np.reshape(regressor.predict(at), (len(at), 1)), model.size or 0)

@@ -33,8 +33,8 @@ def p_value(value: float) -> str:
 def moves(row: Row) -> str:
     """A verdict's significant moves: by what factor the error changes, and between which places."""
     found = [
-        f"×{interval(row, f'move{k}_ratio', f'move{k}')} from {number(row[f'move{k}_start'])}"
-        f" to {number(row[f'move{k}_end'])}"
+        f"×{interval(row, f'move{k}_ratio', f'move{k}')} from {row[f'move{k}_start']:,.0f}"
+        f" to {row[f'move{k}_end']:,.0f}"
         for k in range(1, len(row))
         if not np.isnan(row.get(f"move{k}_ratio", np.nan))
     ]

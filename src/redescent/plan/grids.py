@@ -27,8 +27,10 @@ def plan_grid(plan: Plan, name: str) -> list[str]:
     targets = [path for one in planned for path in one.files.values()]
     if study.ladder or study.sweep:
         targets += _comparison(plan, name, study, planned)
-        for one in planned:
+        for earlier, one in zip([None, *planned], planned, strict=False):
             targets += _extra_figures(one)
+            if earlier is None or _rows_seen(earlier) != _rows_seen(one):
+                targets += _data_file(one)
         return targets
     (one,) = planned
     one.require("best_rate" not in study.analyses, "`best_rate` needs a sweep of learning rates")
@@ -63,6 +65,9 @@ def plan_variant(plan: Plan, variant: Variant) -> Planned:
     for name, variable in DESCENTS.items():
         if name in asked:
             one.analyse(name, "descent", ["history"], variable=variable, **dict(study.descent))
+    if "moments" in asked:
+        one.require(one.has_networks, "only networks have `moments`")
+        one.analyse("moments", "moments", ["history"])
     if asked & {"emc", "emc_peak"}:
         one.analyse("emc", "emc", ["history"], **dict(study.emc))
     if "emc_peak" in asked:
@@ -106,7 +111,9 @@ def _figures(panels: list[Planned]) -> list[str]:
         "descents": {p.variant.name: p.files["descent"] for p in panels if "descent" in p.files},
     }
     first = next(iter(one.variant.study.analyses), "")
-    main = figures.pop(first) if first in figures else ("curves:draw", curves)
+    if first not in figures or "descent" in one.variant.study.analyses or len(panels) > 1:
+        figures["curves"] = "curves:draw", curves
+    main = figures.pop(first if first in figures else "curves")
     named = {one.variant.name: main} | {f"{one.variant.name}_{k}": v for k, v in figures.items()}
     return [one.plan.figure(name, *figure) for name, figure in named.items()]
 
@@ -129,15 +136,20 @@ def _extra_figures(one: Planned) -> list[str]:
     return paths
 
 
+def _rows_seen(one: Planned) -> dict[str, object]:
+    grid = one.variant.grid
+    settings = {name: getattr(grid, name) for name in ("data", "seed", "draws", "test_size")}
+    return settings | {"n": max(grid.sample_sizes)}
+
+
 def _data_file(one: Planned) -> list[str]:
     grid = one.variant.grid
     if isinstance(grid.data, Table):
         return []
-    settings = {"data": grid.data, "seed": grid.seed, "draws": grid.draws}
     step = Step(
         "redescent.data.export:simulate",
         [f"data/{one.variant.name}.nc"],
-        settings | {"n": max(grid.sample_sizes), "test_size": grid.test_size},
+        _rows_seen(one),
         files={"calibration": one.source.step.outputs[0]},
         imports=one.source.step.imports,
         title=f"Simulating the data of {one.variant.name}",

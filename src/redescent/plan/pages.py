@@ -23,7 +23,8 @@ def plan_page(plan: Plan, page: Page, plan_study: Callable[[Plan, str], list[str
         if any(re.match(rf"\w+/{name}[/._]", path) for path in tables) or name in figures:
             plan_study(plan, name)
     written = {output for step in plan.steps.values() for output in step.outputs}
-    if missing := set(tables) - written:
+    drawn = [f"figures/{name}.pdf" for name in figures]
+    if missing := {*tables, *drawn} - written:
         raise InputError(f"the page `{page.template}` needs {min(missing)}, which no study writes")
     step = Step(
         "redescent.pages.render:render",
@@ -32,4 +33,4 @@ def plan_page(plan: Plan, page: Page, plan_study: Callable[[Plan, str], list[str
         files={"tables": {path: path for path in tables}},
         title=f"Writing the page {page.template}",
     )
-    return [plan.add(step), *(f"figures/{name}.pdf" for name in figures)]
+    return [plan.add(step), *drawn]

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
 
-from redescent.code import digest, locate
+from redescent.code import digest
 from redescent.config import models
 from redescent.config.block import Block, Sampling
 from redescent.config.config import Config
@@ -126,8 +126,6 @@ def _engine(config: Config, cell: Block, where: str) -> str:
 
 def _check(cell: Block, source: Source, where: str) -> None:
     model = cell.model
-    if isinstance(model, models.Imported):
-        locate(model.path)
     if isinstance(model, models.OnInputs | models.GradientDescent):
         if (model.size or 0) > source.features:
             raise InputError(f"{where}: the data has only {source.features} features")

@@ -55,10 +55,19 @@ def _descents(result: xr.Dataset) -> Iterator[str]:
         if axis == "model" and (along["family"] != "models").any():
             along = along[along["family"] != "models"]  # baselines beside a sweep form no curve
         if len(along) > FEW:
-            yield f"Along {name}, {error} {_counted(along)}."
+            yield f"Along {name}, {error} {_counted(along)}.{_caveats(along)}"
         elif len(along):
             clauses = [_one_curve(row, along) for row in along.to_dict("records")]
-            yield f"Along {name}, {error} {'; it '.join(clauses)}."
+            yield f"Along {name}, {error} {'; it '.join(clauses)}.{_caveats(along)}"
+
+
+def _caveats(rows: pd.DataFrame) -> str:
+    """No peak means little where training never fitted its rows."""
+    never = int((~rows["peaks"] & (rows["interpolated"] == "never interpolated")).sum())
+    share = f" in {never} of these" * (never < len(rows))
+    text = f" Training never interpolated{share}, so a peak may lie out of range." * bool(never)
+    diverged = int(rows["diverged_runs"].sum())
+    return text + f" {diverged} of the runs diverged." * bool(diverged)
 
 
 def _name(row: Mapping[Any, Any], rows: pd.DataFrame) -> str:
@@ -82,7 +91,7 @@ def _one_curve(row: Mapping[Any, Any], rows: pd.DataFrame) -> str:
 
 
 def _counted(rows: pd.DataFrame) -> str:
-    if (rows["points"] == 0).all() or rows["p_value"].isna().all():
+    if rows["p_value"].isna().all():
         return f"gets no verdict: {rows['reason'].iloc[0]}"
     firm, doubtful = rows[rows["firm"]], int((rows["peaks"] & ~rows["firm"]).sum())
     names = [_name(row, rows) for row in firm.to_dict("records")]

@@ -79,7 +79,7 @@ class Record:
         lost = np.logical_or.accumulate(~np.isfinite(whole_set).all(0), axis=1)
         for error in errors:
             error[lost] = np.inf
-        self.arrays["test_miss_rate"][lost] = 1
+        self.arrays["test_miss_rate"][lost] = np.inf
         return lost[:, -1]
 
     def contents(self, n_parameters: int, engine: str) -> Contents:

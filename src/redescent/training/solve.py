@@ -20,9 +20,11 @@ def solve(block: Block, loader: str, population: Path) -> Contents:
     record.declare((), "degrees_of_freedom", "effective_parameters")
     epochs = record.coords["epoch"]
     predicted = {name: np.empty((len(epochs), *x.shape[:2])) for name, x in samples.inputs.items()}
+    # Centring the targets fits a constant, which the degrees of freedom must count.
+    centred = block.data.standardise == "both"
     for run, key in enumerate(run_keys(block, "init")):
         x, y = samples.inputs["train"][run], samples.targets[run]
-        fitted = fit(block.model, x, y, key, block.training, epochs)
+        fitted = fit(block.model, x, y, key, block.training, epochs, centred)
         for name, inputs in samples.inputs.items():
             predicted[name][:, run] = fitted.predict(inputs[run]).T
         common = samples.inputs["common"][run]

@@ -119,7 +119,7 @@ def _unfit_numbers(name: str, values: np.ndarray) -> str | None:
     distinct = len(pd.unique(values)) / len(values)
     if distinct > 0.25 and (np.diff(values) == 1).mean() > 0.9:
         return "ID-like: it counts the rows"
-    if distinct > 0.25 and _ID_NAME.search(name):
+    if distinct > 0.25 and (_ID_NAME.search(name) or name.startswith("Unnamed: ")):
         return "ID-like, by its name"
     return None
 

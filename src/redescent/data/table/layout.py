@@ -33,7 +33,7 @@ def tabulate(rows: Iterable[Row], table: Table, source: str) -> tuple[pd.DataFra
     head = list(islice(rows, HEAD + (table.header or 0)))
     if not head:
         raise InputError(f"{source} is empty.")
-    line = _find_header(head, table) if table.header is None else table.header
+    line = _find_header(head, table, source) if table.header is None else table.header
     if line and line not in dict(head):
         raise InputError(f"`header`: line {line} of {source} is empty, skipped or past the end.")
     body = [row for row in head if row[0] > line]
@@ -53,6 +53,8 @@ def tabulate(rows: Iterable[Row], table: Table, source: str) -> tuple[pd.DataFra
             "fields. Check `separator:` and `header:`, and quote values that hold the separator, "
             "such as decimal commas."
         )
+    if line and not header[0].strip() and _filled(header) >= width - 1:
+        header = ["Unnamed: 0", *header[1:]]  # row labels, under the name that pandas gives them
     frame.columns = name_columns((header + [""] * width)[:width], source)
     while frame.shape[1] > _used_width(header) and not frame.iloc[:, -1].str.strip().any():
         frame = frame.iloc[:, :-1]  # so that position -1 is the last real column
@@ -71,11 +73,8 @@ def _used_width(cells: list[str]) -> int:
     return max((i for i, cell in enumerate(cells, 1) if cell.strip()), default=0)
 
 
-def _find_header(head: list[Row], table: Table) -> int:
-    """The fullest row that names the target; else the first full one, unless it holds numbers.
-
-    A header taken for data does not pass unseen: it is text in the target's column.
-    """
+def _find_header(head: list[Row], table: Table, source: str) -> int:
+    """The fullest row that names the target; else the first full one, unless it holds numbers."""
     if not count_numbers([str(table.target)]):
         naming = [row for row in head if fold(table.target) in map(fold, row[1])]
         if naming:
@@ -84,6 +83,12 @@ def _find_header(head: list[Row], table: Table) -> int:
     line, cells = next(row for row in head if _filled(row[1]) > usual / 2)
     names = [cell.strip() for cell in cells if cell.strip()]
     numbered_by_pandas = len(names) > 2 and names == [str(i) for i in range(len(names))]
+    years = [int(name) for name in names if re.fullmatch(r"(19|20)\d\d", name)]
+    if len(years) > 1 and len(years) == count_numbers(cells) and (np.diff(years) > 0).all():
+        raise InputError(
+            f"{source}, line {line} could be data, or a header of years. "
+            f"Set `header:` to {line} if it holds the names, or to 0 if there are none."
+        )
     return line if numbered_by_pandas or not count_numbers(cells) else 0
 
 

@@ -14,28 +14,24 @@ from redescent.data.table.columns import Input, Roles
 from redescent.data.table.names import matching
 from redescent.data.table.partition import clusters, equal_rows, partition
 from redescent.data.table.population import Use
-from redescent.data.table.reading import Source, from_frame, read
+from redescent.data.table.reading import Source, read
 from redescent.errors import InputError
 
 
 def prepare(table: Table) -> xr.Dataset:
-    sources = [read(table.file, table)]
-    if table.test_file is not None:
-        sources.append(read(table.test_file, table.model_copy(update={"skip": ()}), "test_file"))
-    return _prepare(sources, table)
+    try:
+        sources = [read(table.file, table)]
+        if table.test_file is not None:
+            whole = table.model_copy(update={"skip": ()})
+            sources.append(read(table.test_file, whole, "test_file"))
+        return prepare_sources(sources, table)
+    except InputError as error:
+        if table.test_file and table.test_file in str(error) and "`skip:`" in str(error):
+            raise InputError(f"{error} In `test_file`, `skip:` cannot help: edit it.") from None
+        raise
 
 
-def prepare_frame(
-    frame: pd.DataFrame, table: Table, test_frame: pd.DataFrame | None = None
-) -> xr.Dataset:
-    """As `prepare`, from memory. `table.file` only names the frame in messages."""
-    sources = [from_frame(frame, table.file, table.skip)]
-    if test_frame is not None:
-        sources.append(from_frame(test_frame, table.test_file or "the test frame"))
-    return _prepare(sources, table)
-
-
-def _prepare(sources: list[Source], table: Table) -> xr.Dataset:
+def prepare_sources(sources: list[Source], table: Table) -> xr.Dataset:
     name, names = sources[0].name, list(sources[0].frame)
     roles = columns.resolve(names, table, name)
     files = [{"name": s.name, "rows": len(s.frame), **s.how} for s in sources]
