@@ -122,8 +122,6 @@ def has_bands(summary: xr.Dataset) -> bool:
 
 
 def interval_note(summary: xr.Dataset) -> str:
-    if not has_bands(summary):
-        return (
-            f"{summary.attrs['draws']} draw{'s' * (summary.attrs['draws'] > 1)}, too few for bands"
-        )
-    return f"{summary.attrs['draws']} draws, {summary.attrs['level']:.0%} bands"
+    draws = int(summary.attrs["draws"])
+    bands = f"{summary.attrs['level']:.0%} bands" if has_bands(summary) else "too few for bands"
+    return f"{draws} draw{'s' * (draws > 1)}, {bands}"
