@@ -3,6 +3,13 @@ seed: 0
 engine: auto
 results: results
 run:
+  # When does a network show double descent?
+  - widths
+  - samples
+  - interpolation
+  - ladder
+  - weight_decay
+  - diabetes
   # Zaitsev, "Deep Double Descent", as printed
   - emc
   - learning_rates
@@ -16,13 +23,6 @@ run:
   - epoch_wise
   - random_features
   - forests
-  # When does a network show double descent?
-  - widths
-  - samples
-  - interpolation
-  - ladder
-  - weight_decay
-  - diabetes
   # Merker and Schuldt, "An attempt to explain double descent in modern machine learning"
   - decomposition
   - emc_complexity
@@ -212,7 +212,7 @@ studies:
     analyses: [descent]
     sweep: {training.weight_decay: [0, 0.001, 0.01]}
   diabetes:
-    caption: Networks of one hidden layer on scikit-learn's diabetes table, beside two baselines.
+    caption: Networks of one hidden layer on scikit-learn's diabetes table.
     data: diabetes
     models: [table_widths]
     sample_sizes: [100]

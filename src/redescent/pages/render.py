@@ -14,6 +14,7 @@ def number(value: float) -> str:
     """Three significant digits, or a whole number."""
     if np.isnan(value):
         return "–"
+    value = 0 if abs(value) < 1e-12 else value  # rounding error
     text = f"{value:,.0f}" if 1000 <= abs(value) < np.inf else f"{value:.3g}"
     return text.replace("inf", "∞").replace("-", "−")
 

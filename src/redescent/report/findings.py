@@ -75,7 +75,8 @@ def _name(row: Mapping[Any, Any], rows: pd.DataFrame) -> str:
     name = row["model"] or row["family"]
     if row["variant"]:
         alone = len(rows) == rows["variant"].nunique()
-        name = row["variant"] if alone else f"{name} in {row['variant']}"
+        variant = "the value " * row["variant"][0].isdigit() + row["variant"]
+        name = variant if alone else f"{name} at {variant}"
     return name + (f" at n = {row['n']}" if rows["n"].nunique() > 1 and not row["variant"] else "")
 
 
