@@ -1,3 +1,4 @@
+import io
 import json
 
 import numpy as np
@@ -6,6 +7,7 @@ import xarray as xr
 from studies import DATA, build
 
 from redescent.analysis import descent, moments, summary
+from redescent.figures import curves
 from redescent.training.epochs import histogram_epochs, recorded_epochs, snapshot_epochs
 
 NET = {"net": {"kind": "mlp", "width": 30}}
@@ -136,3 +138,11 @@ def test_the_momentum_of_a_converging_fit_falls(tmp_path):
     linear = {"net": {"kind": "mlp", "hidden": []}}
     change = moments.analyse(build(tmp_path, models=linear, draws=6, training=training))
     assert change["first"].sel(statistic="upper").item() < 0.1
+
+
+def test_a_study_whose_runs_all_diverged_is_drawn_and_says_so(tmp_path):
+    training = {"epochs": 50, "optimizer": "sgd", "learning_rate": 50}
+    history = build(tmp_path, models={"net": {"kind": "mlp", "width": [20, 30]}}, training=training)
+    figure = curves.draw([summary.analyse(history)])
+    figure.savefig(io.BytesIO())
+    assert "net (4 of 4 runs diverged)" in [text.get_text() for text in figure.legends[0].texts]

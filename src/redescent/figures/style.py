@@ -121,8 +121,11 @@ def log_ticks(axis: Axis) -> None:
 
 def logarithmic(axes: Axes, which: str = "xy") -> None:
     for name in which:
+        axis = getattr(axes, f"{name}axis")
+        if not 0 < axis.get_data_interval()[1] < np.inf:  # as when every run diverged
+            axes.set(**{f"{name}lim": (1, 10)})
         axes.set(**{f"{name}scale": "log"})
-        log_ticks(getattr(axes, f"{name}axis"))
+        log_ticks(axis)
 
 
 def legend_below(figure: Figure, columns: int = 3) -> None:
