@@ -48,6 +48,7 @@ def draw(emc: xr.Dataset) -> Figure:
         _draw_errors(below, emc.sel(rule=rule).isel(model=len(models) // 2))
         if emc["epoch"].max() > 500:
             logarithmic(above, "x")
+    axes[-1].set_ylim(bottom=np.fmax(axes[-1].get_ylim()[0], emc["threshold"].min().item() / 1000))
     legend_below(figure, 5)
     return figure
 
@@ -60,7 +61,6 @@ def _draw_errors(axes: Axes, one: xr.Dataset) -> None:
         band(axes, one["epoch"].values, error, color=colour, linewidth=0.9, label=f"n = {n:,}")
     axes.axhline(one["threshold"].item(), color="0.2", linestyle="--", lw=0.9, label="threshold")
     logarithmic(axes, "y")
-    axes.set_ylim(bottom=np.fmax(axes.get_ylim()[0], one["threshold"].item() / 1000))
     title = f"{one['model'].item()}, against {symbol} = {one['threshold'].item():.3g}"
     axes.set(xlabel="Epoch", ylabel=f"Mean {name}", title=title)
 
