@@ -155,3 +155,8 @@ def test_a_rung_keeps_the_options_and_replaces_the_noise_of_earlier_ones():
     assert (rungs["s.b"].training.batch_size, rungs["s.b"].training.epochs) == (5, 9)
     noise = [(grid.data.snr, grid.data.noise_sd) for grid in rungs.values()]
     assert noise == [(2, None), (3, None), (None, 0.5), (4, None)]
+
+
+def test_a_page_needs_the_analyses_behind_its_tables(plan):
+    planned = plan((CONFIGS / "thorough.yaml").read_text())
+    assert "studies/extreme1/moments.nc" in planned.needed(["pages/extreme.md"])

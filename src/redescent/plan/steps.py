@@ -50,12 +50,13 @@ class Plan:
     def needed(self, paths: list[str]) -> dict[str, Step]:
         """The steps behind these files, each after those that it reads."""
         ordered: dict[str, Step] = {}
+        makers = {output: step for step in self.steps.values() for output in step.outputs}
 
         def visit(path: str) -> None:
-            if path not in ordered and path in self.steps:
-                for earlier in self.steps[path].inputs:
+            if (step := makers.get(path)) and step.outputs[0] not in ordered:
+                for earlier in step.inputs:
                     visit(earlier)
-                ordered[path] = self.steps[path]
+                ordered[step.outputs[0]] = step
 
         for path in paths:
             visit(path)
