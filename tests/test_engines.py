@@ -60,9 +60,7 @@ def assert_close(actual, expected, tolerance):
     np.testing.assert_allclose(actual, expected, rtol=0, atol=tolerance * np.abs(expected).max())
 
 
-@pytest.mark.parametrize("seed", range(24))
-def test_outputs_gradients_and_running_statistics(seed):
-    model, task = generated(seed, steps=1)
+def assert_one_step_is_right(model, task):
     plain = task.training.model_copy(update={"optimizer": "sgd", "momentum": 0, "weight_decay": 0})
     fused, reference = both(model, Task(**vars(task) | {"training": plain}))
     assert fused.n_parameters == reference.n_parameters
@@ -80,6 +78,34 @@ def test_outputs_gradients_and_running_statistics(seed):
         assert len(at) == sum(b.shape[1] for b in buffers)
         if buffers:
             assert_close(fused.states[:, at], torch.cat(buffers, 1).numpy(), 1e-5)
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_outputs_gradients_and_running_statistics(seed):
+    assert_one_step_is_right(*generated(seed, steps=1))
+
+
+@pytest.mark.parametrize("norm", [False, True])
+def test_outputs_and_gradients_for_every_way_to_cut_a_batch_into_strips(norm):
+    model = Skip(kind="skip", hidden=[9, 22, 13], batch_norm=norm)
+    for rows in *range(5, 70), 128, 129, 137, 258:
+        assert_one_step_is_right(model, make_task(Training(batch_size="full"), rows))
+
+
+@pytest.mark.parametrize("rows", [1, 3, 8, 13, 70])
+def test_outputs_and_gradients_of_layers_that_take_several_passes(rows):
+    model = Skip(kind="skip", hidden=[133, 261, 18], batch_norm=False)
+    assert_one_step_is_right(model, make_task(Training(batch_size="full"), rows, features=130))
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_diverged_run_leaves_no_trace_in_the_next(seed):
+    """They share all working memory, with its padding."""
+    model, task = generated(seed, steps=3)
+    clean, beside = FusedEnsemble(model, task), FusedEnsemble(model, task)
+    beside.states[0] = np.nan
+    np.testing.assert_equal(beside.train(1, 2), [np.nan, clean.train(1, 2)[1]])
+    np.testing.assert_array_equal(beside.predict("test", RUNS)[1], clean.predict("test", RUNS)[1])
 
 
 @pytest.mark.parametrize("seed", range(100, 124))

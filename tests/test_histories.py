@@ -9,6 +9,7 @@ from studies import DATA, build
 from redescent.analysis import descent, moments, summary
 from redescent.figures import curves
 from redescent.training.epochs import histogram_epochs, recorded_epochs, snapshot_epochs
+from redescent.training.record import mean_square
 
 NET = {"net": {"kind": "mlp", "width": 30}}
 
@@ -146,3 +147,10 @@ def test_a_study_whose_runs_all_diverged_is_drawn_and_says_so(tmp_path):
     figure = curves.draw([summary.analyse(history)])
     figure.savefig(io.BytesIO())
     assert "net (4 of 4 runs diverged)" in [text.get_text() for text in figure.legends[0].texts]
+
+
+def test_a_long_test_set_is_scored_to_the_same_bits_alone_and_beside_others():
+    residuals = np.random.default_rng(0).normal(size=(9, 20_001))
+    alone = [mean_square(row[None].copy())[0] for row in residuals]
+    np.testing.assert_array_equal(mean_square(residuals), alone)
+    np.testing.assert_allclose(alone, np.mean(residuals**2, axis=1), rtol=1e-13)

@@ -11,6 +11,11 @@ from redescent.training.samples import Samples
 ERRORS = "train_mse", "test_mse", "batch_loss", "part_mse"
 
 
+def mean_square(rows: np.ndarray) -> np.ndarray:
+    # Not einsum, whose rounding of a long row depends on how many others there are.
+    return np.vecdot(rows, rows) / rows.shape[1]
+
+
 class Record:
     def __init__(self, block: Block, samples: Samples) -> None:
         self.block, self.samples = block, samples
@@ -55,17 +60,22 @@ class Record:
         sums = np.bincount(self._parts, values, len(self.test_y) * TEST_PARTS)
         return sums.reshape(-1, TEST_PARTS)
 
+    def test_residuals(
+        self, test: np.ndarray, runs: np.ndarray | slice = slice(None)
+    ) -> np.ndarray:
+        residuals = self.samples.unscale(test, runs)
+        residuals -= self.test_y[runs]
+        return residuals
+
     def errors(self, at: int, train: np.ndarray, test: np.ndarray) -> None:
         """Score the scaled predictions of the `at`-th recorded epoch."""
-        residuals = self.samples.unscale(test) - self.test_y
-        squares = np.square(residuals)
-        self.arrays["train_mse"][:, at] = np.square(
-            self.samples.unscale(train) - self.train_y
-        ).mean(1)
-        self.arrays["test_mse"][:, at] = squares.mean(1)
-        self.arrays["test_miss_rate"][:, at] = 1 - (np.abs(residuals) <= self._miss).mean(1)
+        residuals = self.test_residuals(test)
+        self.arrays["train_mse"][:, at] = mean_square(self.samples.unscale(train) - self.train_y)
+        self.arrays["test_mse"][:, at] = mean_square(residuals)
+        hits = np.abs(residuals, out=residuals) <= self._miss
+        self.arrays["test_miss_rate"][:, at] = 1 - hits.sum(1, np.int32) / hits.shape[1]
         if self._parts is not None:
-            sums = self._sum_by_part(squares.ravel())
+            sums = self._sum_by_part(np.square(residuals).ravel())
             self.arrays["part_mse"][:, at] = sums / self.arrays["part_rows"]
 
     def snapshot(self, at: int, train: np.ndarray, common: np.ndarray) -> None:

@@ -30,7 +30,10 @@ class Samples:
     def unscale(
         self, predictions: np.ndarray, runs: np.ndarray | slice = slice(None)
     ) -> np.ndarray:
-        return predictions * self.scale[runs] + self.centre[runs]
+        values = predictions.astype(float)
+        values *= self.scale[runs]
+        values += self.centre[runs]
+        return values
 
 
 def load_samples(block: Block, loader: str, path: Path) -> Samples:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from redescent.training.record import Record
+from redescent.training.record import Record, mean_square
 
 
 class EarlyStopping:
@@ -20,14 +20,12 @@ class EarlyStopping:
 
     def watch(self, epoch: int, runs: np.ndarray, predictions: np.ndarray) -> None:
         arrays = self.record.arrays
-        squares = np.square(
-            self.record.samples.unscale(predictions, runs) - self.record.test_y[runs]
-        )
-        half = squares.shape[1] // 2
-        watched = squares[:, :half].mean(1)
+        residuals = self.record.test_residuals(predictions, runs)
+        half = residuals.shape[1] // 2
+        watched = mean_square(residuals[:, :half])
         improved = watched < arrays["watched_test_mse"][runs]
         better = runs[improved]
         arrays["best_epoch"][better] = epoch
         arrays["watched_test_mse"][better] = watched[improved]
-        arrays["stopped_test_mse"][better] = squares[improved, half:].mean(1)
+        arrays["stopped_test_mse"][better] = mean_square(residuals[:, half:])[improved]
         arrays["stop_epoch"][runs[epoch - arrays["best_epoch"][runs] >= self.patience]] = epoch

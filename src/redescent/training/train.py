@@ -41,20 +41,24 @@ def train(block: Block, engine: str, loader: str, population: Path, checkpoint: 
             watched = stopping.running()
             last = epoch + 1 if len(watched) else min(stop, epoch + pace.epochs_per_call(epoch))
             loss, epoch = ensemble.train(epoch + 1, last), last
-            if len(watched):
-                stopping.watch(epoch, watched, ensemble.predict("test", watched))
             if epoch == stop:
-                _measure(record, ensemble, epoch, loss)
+                test = ensemble.predict("test", np.arange(len(loss)))
+                _measure(record, ensemble, epoch, loss, test)
+            if len(watched):
+                test = test[watched] if epoch == stop else ensemble.predict("test", watched)
+                stopping.watch(epoch, watched, test)
             saved.save_if_due(epoch)
             pace.report(epoch)
     return record.contents(ensemble.n_parameters, engine_name)
 
 
-def _measure(record: Record, ensemble: Ensemble, epoch: int, loss: np.ndarray) -> None:
+def _measure(
+    record: Record, ensemble: Ensemble, epoch: int, loss: np.ndarray, test: np.ndarray
+) -> None:
     arrays, runs = record.arrays, np.arange(len(loss))
     if (at := record.position("epoch", epoch)) is not None:
         train = ensemble.predict("train", runs)
-        record.errors(at, train, ensemble.predict("test", runs))
+        record.errors(at, train, test)
         arrays["batch_loss"][:, at] = loss * record.samples.scale[:, 0] ** 2
         moments = ensemble.moment_norms().T
         arrays["first_moment_norm"][:, at], arrays["second_moment_norm"][:, at] = moments

@@ -1,8 +1,11 @@
 """The fused engine, as the rest of the package sees it."""
 
+from math import prod
+
 import numpy as np
 
-from redescent.config.models import Network
+from redescent.config.models import Mlp, Network
+from redescent.config.training import Training
 from redescent.engines.batches import batch_edges, shuffle_unit
 from redescent.engines.ensemble import Task
 from redescent.engines.fused import kernel
@@ -10,9 +13,14 @@ from redescent.engines.fused.layout import ALIGNMENT, PANEL, Layout, aligned_zer
 from redescent.models import networks
 
 
+def _with_spare(*shape: int) -> np.ndarray:
+    """Memory in which the kernel may go one register past the end."""
+    return np.empty(prod(shape) + ALIGNMENT, np.float32)[:-ALIGNMENT].reshape(shape)
+
+
 def _flat(sets: np.ndarray) -> np.ndarray:
-    """A row for each run, in memory that the kernel may read one register past."""
-    copy = np.zeros(sets.size + ALIGNMENT, np.float32)[: sets.size].reshape(sets.shape)
+    """A row for each run."""
+    copy = _with_spare(*sets.shape)
     copy[:] = sets
     return copy.reshape(len(sets), -1)
 
@@ -63,6 +71,16 @@ class FusedEnsemble:
         self._x = _flat(task.inputs["train"]) if unit else self._inputs["train"]
         self._y = _flat(task.targets)
 
+    @classmethod
+    def preload(cls) -> None:
+        """Compile the kernel, or load it from Numba's cache."""
+        x = np.zeros((1, 2, 1))
+        ensemble = cls(
+            Mlp(kind="mlp", width=1), Task(Training(), {"train": x}, x[..., 0], [0], [0])
+        )
+        ensemble.train(1, 1)
+        ensemble.predict("train", np.arange(1))
+
     def train(self, first: int, last: int) -> np.ndarray:
         loss = np.empty(len(self.states))
         kernel.train(self._machine, self._schedule, self._x, self._y, first, last, loss)
@@ -72,7 +90,7 @@ class FusedEnsemble:
         return self._predict(self._machine, self._inputs[inputs], runs)
 
     def _predict(self, machine: kernel.Machine, x: np.ndarray, runs: np.ndarray) -> np.ndarray:
-        out = np.empty((len(runs), x.shape[1] // self._features), np.float32)
+        out = _with_spare(len(runs), x.shape[1] // self._features)
         kernel.predict(machine, runs, x, out)
         return out
 

@@ -2,30 +2,23 @@
 
 import getpass
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from filelock import FileLock
-from numba import njit, typeof
+from numba import config, typeof
 
 from redescent.code import code_digest
 from redescent.engines.batches import shuffle
+from redescent.engines.fused.batch import Batch, compiled, entry_point, inlined, pasted, place
 from redescent.engines.fused.layout import PANEL
-from redescent.engines.fused.operations import (
-    Batch,
-    Update,
-    compiled,
-    inlined,
-    learn_linear,
-    linear,
-    linear_backward,
-    normalise,
-    normalise_backward,
-    place,
-    update,
-)
+from redescent.engines.fused.learning import Update, learn_linear, update
+from redescent.engines.fused.linear import linear, linear_backward
+from redescent.engines.fused.norm import normalise, normalise_backward
+from redescent.engines.fused.readout import read_out, start_backward
 from redescent.engines.fused.simd import (
     FLUSH_DENORMALS,
     LANES,
@@ -33,7 +26,6 @@ from redescent.engines.fused.simd import (
     address,
     store,
     swap_float_mode,
-    totals,
     vector,
     where_positive,
     zeros,
@@ -69,9 +61,12 @@ class Schedule(NamedTuple):
 
 
 @inlined
-def start_batch(machine: Machine, run: int, rows: int) -> Batch:
+def start_batch(machine: Machine, run: int, begin: int, start: int, end: int) -> Batch:
+    """The chunk from `start`, of the rows from `begin` to `end`."""
+    rows = min(machine.capacity, end - start)
     state, work = address(machine.states) + run * machine.states.shape[1], address(machine.work)
-    batch = Batch(state, work, work + machine.live, machine.panel_size, rows)
+    first, last = start == begin, start + rows == end
+    batch = Batch(state, work, work + machine.live, machine.panel_size, rows, first, last)
     for c in range(0, rows, LANES):
         lanes = vector(address(LANE_NUMBERS), LANES)
         store(batch.live + place(batch, c), where_positive(rows - c - lanes, zeros(1, 1) + 1), 0)
@@ -103,38 +98,26 @@ def gather(
             column[unit * PANEL] = row[unit]
 
 
-@inlined
+@compiled
 def forward(operations: np.ndarray, batch: Batch, training: bool) -> None:
-    for i in range(len(operations)):
+    for i in range(len(operations) - 1):
         if operations[i].is_norm:
             normalise(operations[i], batch, training)
         else:
             linear(operations[i], batch)
+    read_out(operations[len(operations) - 1], batch)
 
 
-@inlined
-def backward(operations: np.ndarray, batch: Batch, rule: Update, first: bool, last: bool) -> None:
-    for i in range(len(operations) - 1, -1, -1):
+@pasted
+def backward(operations: np.ndarray, batch: Batch, rule: Update) -> None:
+    for i in range(len(operations) - 2, -1, -1):
         op = operations[i]
         if op.is_norm:
             normalise_backward(op, batch, rule.region)
             continue
         if op.dx >= 0:  # before the weights change
             linear_backward(op, batch)
-        learn_linear(op, batch, rule, first, last)
-
-
-@inlined
-def squared_error(op: Any, batch: Batch, targets: Pointer, batch_rows: int) -> float:
-    """Sum the squared errors, and start the backward pass with the MSE's gradient."""
-    y, dy, squares = batch.work + op.y, batch.work + op.dy, zeros(1, 1)
-    for column in range(0, batch.rows, LANES):
-        c = place(batch, column)
-        error = (vector(y + c, LANES) - vector(targets + c, LANES)) * vector(batch.live + c, LANES)
-        squares += error * error
-        store(dy + c, error * np.float32(2 / batch_rows), 0)
-    store(targets, totals(squares), 0)
-    return targets[0]
+        learn_linear(op, batch, rule)
 
 
 @inlined
@@ -153,13 +136,14 @@ def update_rule(schedule: Schedule, region: int, first_power: float, second_powe
     )
 
 
-@compiled
+@pasted
 def train_epoch(
     machine: Machine, schedule: Schedule, run: int, x: Pointer, y: Pointer, epoch: int
 ) -> float:
     """`x` is stored by row if rows are shuffled, and by feature if not."""
     operations, edges, order = machine.operations, schedule.edges, schedule.rows
-    entry, n, steps = operations[0], len(order), len(edges) - 1
+    entry, readout = operations[0], operations[len(operations) - 1]
+    n, steps = len(order), len(edges) - 1
     if schedule.shuffle_unit:
         shuffle(order, schedule.shuffle_unit, schedule.keys[run], epoch)
     done = float((epoch - 1) * steps)
@@ -171,7 +155,7 @@ def train_epoch(
         rule = update_rule(schedule, machine.region, first_power, second_power)
         begin, end = edges[step], edges[step + 1]
         for start in range(begin, end, machine.capacity):
-            batch = start_batch(machine, run, min(machine.capacity, end - start))
+            batch = start_batch(machine, run, begin, start, end)
             if schedule.shuffle_unit:
                 gather(batch, entry.x, x, entry.inputs, order, start)
                 gather(batch, machine.targets, y, np.int64(1), order, start)
@@ -179,8 +163,8 @@ def train_epoch(
                 fill(batch, entry.x, x + start, entry.inputs, n)
                 fill(batch, machine.targets, y + start, np.int64(1), n)
             forward(operations, batch, np.bool_(True))
-            total += squared_error(operations[len(operations) - 1], batch, targets, end - begin)
-            backward(operations, batch, rule, start == begin, start + batch.rows == end)
+            total += start_backward(readout, batch, targets, end - begin, machine.region)
+            backward(operations, batch, rule)
         state = address(machine.states) + run * machine.states.shape[1]
         for at in range(machine.first_vector, machine.region, LANES):
             update(state + at, vector(state + (3 * machine.region + at), LANES), rule)
@@ -190,7 +174,7 @@ def train_epoch(
 def _entry_points(sources: str) -> tuple[Any, Any]:
     # Numba's cache misses edits to other files, but it does hash a function's closure.
 
-    @njit(cache=True, nogil=True)
+    @entry_point
     def train(
         machine: Machine,
         schedule: Schedule,
@@ -208,32 +192,44 @@ def _entry_points(sources: str) -> tuple[Any, Any]:
                 loss[run] = train_epoch(machine, schedule, run, inputs, targets, epoch)
         swap_float_mode(mode)
 
-    @njit(cache=True, nogil=True)
+    @entry_point
     def predict(machine: Machine, runs: np.ndarray, x: np.ndarray, out: np.ndarray) -> None:
-        """`x` is stored by feature."""
+        """`x` is stored by feature. Like it, `out` ends with a spare register."""
         _ = sources
         mode = swap_float_mode(FLUSH_DENORMALS)
         operations, n = machine.operations, out.shape[1]
         for i in range(len(runs)):
             for start in range(0, n, machine.capacity):
-                batch = start_batch(machine, runs[i], min(machine.capacity, n - start))
+                batch = start_batch(machine, runs[i], start, start, n)
                 source = address(x) + (runs[i] * x.shape[1] + start)
                 fill(batch, operations[0].x, source, operations[0].inputs, n)
                 forward(operations, batch, np.bool_(False))
                 y = batch.work + operations[len(operations) - 1].y
-                for c in range(batch.rows):
-                    out[i, start + c] = y[place(batch, c)]
+                for c in range(0, batch.rows, LANES):
+                    store(address(out) + (i * n + start + c), vector(y + place(batch, c), LANES), 0)
         swap_float_mode(mode)
 
     return train, predict
+
+
+@contextmanager
+def _lightly_optimised() -> Iterator[None]:
+    """The code is vectorised by hand. LLVM's higher levels only take longer to compile it."""
+    level = vars(config)["OPT"]
+    vars(config)["OPT"] = type(level)(1)
+    try:
+        yield
+    finally:
+        vars(config)["OPT"] = level
 
 
 def _compiled_once(function: Any) -> Callable[..., None]:
     """Let one process compile while the others wait for its cache."""
 
     def call(*arguments: Any) -> None:
-        if not function.signatures:
-            with FileLock(Path(tempfile.gettempdir(), f"redescent-{getpass.getuser()}.lock")):
+        if not function.overloads:
+            lock = FileLock(Path(tempfile.gettempdir(), f"redescent-{getpass.getuser()}.lock"))
+            with lock, _lightly_optimised():
                 function.compile(tuple(map(typeof, arguments)))
         function(*arguments)
 

@@ -2,7 +2,7 @@
 
 A run's `state` holds four equal regions (parameters, two moments, gradients), then batch norm's
 running statistics. A weight matrix is padded with zeros and stored in BLOCK × BLOCK tiles, each
-column by column.
+column by column. The last layer's weights are a plain vector.
 
 The `work` array holds a row for each unit, and a column for each row of the batch. So vectors run
 along the batch: narrow layers waste no lanes, and no pass needs a transpose. It is cut into panels
@@ -14,9 +14,10 @@ import numpy as np
 from redescent.models.networks import Layer, shapes
 
 BLOCK = 4
+TILE = BLOCK * BLOCK
 ALIGNMENT = 16  # floats in a cache line, and in the widest register
 PANEL = 64
-CHUNK = 256
+CHUNK = 128
 """Without batch norm, larger batches pass in chunks of so many rows, which stay in the cache."""
 
 OPERATION = np.dtype(
@@ -31,9 +32,11 @@ OPERATION = np.dtype(
             "y",
             "dx",  # -1 for the network's input, which needs none
             "dy",
-            "batch_statistics",  # mean, then 1/SD, then two rows of scratch
+            "batch_statistics",  # mean, variance, 1/SD and γ/SD
+            "regrouped",  # room for TILE units of dy in another order
             # Offsets in `state`
             "weight",
+            "row_of_tiles",  # how far apart they are
             "bias",  # -1 before batch norm, which cancels it: its gradient is exactly zero
             "running_statistics",  # mean, then variance
             # Flags
@@ -74,13 +77,21 @@ class Layout:
 
     def _place_parameters(self, network: list[Layer]) -> None:
         self.shapes = shapes(network)
-        matrices_first = sorted(self.shapes, key=lambda name: -len(self.shapes[name]))
+        # Rows a power of two apart would compete for the same few cache sets.
+        self.rows_of_tiles = {
+            name: padded(shape[1], BLOCK) * BLOCK | TILE
+            for name, shape in self.shapes.items()
+            if len(shape) == 2 and not name.startswith(f"{len(network) - 1}.")
+        }
         region = _Allocator()
         self.offsets = {
-            name: region.take(int(np.prod([padded(size, BLOCK) for size in self.shapes[name]])))
-            for name in matrices_first
+            name: region.take(padded(self.shapes[name][0], BLOCK) // BLOCK * row)
+            for name, row in self.rows_of_tiles.items()
         }
-        self.first_vector = self.offsets["0.linear.bias"]
+        self.first_vector = region.end
+        for name, shape in self.shapes.items():
+            if name not in self.offsets:
+                self.offsets[name] = region.take(shape[-1])
         self.region = region.end
 
     def _place_operations(self, network: list[Layer]) -> None:
@@ -94,7 +105,8 @@ class Layout:
         values = [units(width) for width in widths]
         # A layer's gradient is dead three layers later, so three buffers take turns.
         turns = [units(max(widths[1:])) for _ in range(3)]
-        gradients = [-1, *(turns[i % 3] for i in range(len(network) - 1)), units(1)]
+        gradients = [-1, *(turns[i % 3] for i in range(len(network) - 1)), values[-1]]
+        shared = {"regrouped": units(TILE)}
         operations = []
         for i, layer in enumerate(network):
             x, y = (
@@ -119,11 +131,13 @@ class Layout:
                 operations.append(self._tensors(i, "skip") | skip | y)
             operations[-1]["relu"] = layer.relu
         fields = OPERATION.names or ()
-        rows = [tuple(operation.get(field, 0) for field in fields) for operation in operations]
+        rows = [
+            tuple((shared | operation).get(field, 0) for field in fields)
+            for operation in operations
+        ]
         self.operations = np.array(rows, OPERATION)
         self.state_size = state.end
-        # Panels a power of two apart would compete for the same few cache sets.
-        self.panel_size = work.end | ALIGNMENT
+        self.panel_size = work.end | ALIGNMENT  # odd, like a row of tiles
 
     def _tensors(self, layer: int, part: str) -> dict[str, int]:
         weight, bias = f"{layer}.{part}.weight", f"{layer}.{part}.bias"
@@ -131,17 +145,18 @@ class Layout:
             "outputs": self.shapes[weight][0],
             "inputs": self.shapes[weight][-1],
             "weight": self.offsets[weight],
+            "row_of_tiles": self.rows_of_tiles.get(weight, 0),
             "bias": self.offsets[bias],
         }
 
     def positions(self, name: str) -> np.ndarray:
         """Where each entry of a parameter tensor lies in a region."""
         shape = self.shapes[name]
-        if len(shape) == 1:
-            return self.offsets[name] + np.arange(shape[0])
+        if name not in self.rows_of_tiles:
+            return self.offsets[name] + np.arange(shape[-1]).reshape(shape)
         row, column = np.ogrid[: shape[0], : shape[1]]
-        tile = row // BLOCK * (padded(shape[1], BLOCK) // BLOCK) + column // BLOCK
-        return self.offsets[name] + (tile * BLOCK + column % BLOCK) * BLOCK + row % BLOCK
+        start = self.offsets[name] + row // BLOCK * self.rows_of_tiles[name]
+        return start + column * BLOCK + row % BLOCK
 
     def running_statistics(self) -> np.ndarray:
         """The positions in `state` of all running means, and of all running variances."""

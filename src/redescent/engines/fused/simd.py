@@ -7,6 +7,7 @@ operation is unrolled.
 
 import operator
 from collections.abc import Callable
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,8 @@ from llvmlite import binding, ir
 from numba import config, extending, types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
+
+from redescent.engines.fused.layout import BLOCK
 
 
 def _cpu_features() -> list[str]:
@@ -27,6 +30,8 @@ def _cpu_features() -> list[str]:
 LANES = 16 if "+avx512f" in _cpu_features() else 8
 """Floats in a register. On Arm, LLVM makes each of ours from two of the processor's 32."""
 REGISTERS = 2 * LANES
+GROUP = LANES // BLOCK
+"""Lanes for each of BLOCK units that share a register."""
 
 Pointer = Any  # to float32, in compiled code
 _POINTER = types.CPointer(types.float32)
@@ -128,14 +133,15 @@ def load(typing: Any, pointer: Any, rows: Any, row_step: Any, columns: Any, step
 
 
 @_literal
-def spread(typing: Any, pointer: Any, rows: Any, step: Any) -> Any:
-    """A column of registers, each filled with one float."""
-    tile = Tile(rows.literal_value, 1)
+def spread(typing: Any, pointer: Any, rows: Any, step: Any, count: Any) -> Any:
+    """A column of registers, each filled with repeats of `count` consecutive floats."""
+    tile, piece = Tile(rows.literal_value, 1), Tile(1, 1, count.literal_value)
 
-    def cell(builder: Any, i: int, j: int, at: Any, _: Any, down: Any) -> Any:
-        return _splat(builder, builder.load(_at(builder, at, (down, i))), tile)
+    def cell(builder: Any, i: int, j: int, at: Any, _: Any, down: Any, __: Any) -> Any:
+        floats = _load(builder, _at(builder, at, (down, i)), piece)
+        return _shuffle(builder, floats, floats, (lane % piece.lanes for lane in range(LANES)))
 
-    return tile(pointer, rows, types.int64), _cell_by_cell(tile, cell)
+    return tile(pointer, rows, types.int64, count), _cell_by_cell(tile, cell)
 
 
 @intrinsic
@@ -162,38 +168,61 @@ def prefetch(typing: Any, pointer: Any) -> Any:
     return types.void(pointer), generate
 
 
-# A register as a small matrix: `rows` groups of consecutive lanes
+# A register as a small matrix: BLOCK groups of GROUP lanes
 
 
 @_literal
-def fold(typing: Any, pointer: Any, rows: Any, row_step: Any, columns: Any) -> Any:
-    """One register with a group of lanes for each row; a row's `columns` floats repeat to fill it.
-
-    So one column spreads each float over its group, and a step of 0 makes all groups alike.
-    """
-    count, step, width = rows.literal_value, row_step.literal_value, columns.literal_value
-    tile, group = Tile(1, 1), LANES // count
+def fold(typing: Any, pointer: Any, rows: Any, row_step: Any, step: Any) -> Any:
+    """A column of registers. The float at i·row_step + j·step fills group j of register i."""
+    tile, down, right = Tile(rows.literal_value, 1), row_step.literal_value, step.literal_value
+    span = Tile(1, 1, max(tile.rows * down, BLOCK * right))
 
     def cell(builder: Any, i: int, j: int, at: Any, *_: Any) -> Any:
-        span = _load(builder, at, Tile(1, 1, max(count * step, width)))
-        lanes = (lane // group * step + lane % width for lane in range(LANES))
-        return _shuffle(builder, span, span, lanes)
+        floats = _load(builder, at, span)
+        lanes = (i * down + lane // GROUP * right for lane in range(LANES))
+        return _shuffle(builder, floats, floats, lanes)
 
-    return tile(pointer, rows, row_step, columns), _cell_by_cell(tile, cell)
+    return tile(pointer, rows, row_step, step), _cell_by_cell(tile, cell)
 
 
 @intrinsic
-def append_unfolded(typing: Any, tile: Any, folded: Any) -> Any:
-    """The tile with one more column: each row's group of lanes from `folded`, then zeros."""
-    result, group = Tile(tile.rows, tile.columns + 1), LANES // tile.rows
+def unfold(typing: Any, low: Any, high: Any) -> Any:
+    """A column whose i-th register holds group i of `low`, group i of `high`, and zeros."""
+    tile = Tile(BLOCK, 1)
+
+    def cell(builder: Any, i: int, j: int, *pair: Any) -> Any:
+        lanes = [start + i * GROUP + k for start in (0, LANES) for k in range(GROUP)]
+        a, b = (builder.extract_value(one, 0) for one in pair)
+        half = _shuffle(builder, a, b, lanes)
+        return _shuffle(builder, half, half.type(None), range(LANES))
+
+    return tile(low, high), _cell_by_cell(tile, cell)
+
+
+@intrinsic
+def swap_groups(typing: Any, tile: Any) -> Any:
+    """Transpose BLOCK registers: group j of register i becomes group i of register j."""
+
+    def cell(builder: Any, i: int, j: int, value: Any) -> Any:
+        def take(a: Any, b: Any, groups: list[int]) -> Any:
+            return _shuffle(builder, a, b, (g * GROUP + k for g in groups for k in range(GROUP)))
+
+        a, b, c, d = (builder.extract_value(value, k) for k in range(BLOCK))
+        half = [i // 2 * 2 + k for k in (0, 1, 4, 5)]
+        return take(take(a, b, half), take(c, d, half), [i % 2 + k for k in (0, 2, 4, 6)])
+
+    return tile(tile), _cell_by_cell(tile, cell)
+
+
+@intrinsic
+def append(typing: Any, tile: Any, column: Any) -> Any:
+    result = Tile(tile.rows, tile.columns + 1)
 
     def cell(builder: Any, i: int, j: int, left: Any, right: Any) -> Any:
-        if j < tile.columns:
-            return builder.extract_value(left, i * tile.columns + j)
-        lanes = (i * group + lane if lane < group else LANES for lane in range(LANES))
-        return _shuffle(builder, builder.extract_value(right, 0), tile.register(None), lanes)
+        source = (left, i * tile.columns + j) if j < tile.columns else (right, i)
+        return builder.extract_value(*source)
 
-    return result(tile, folded), _cell_by_cell(result, cell)
+    return result(tile, column), _cell_by_cell(result, cell)
 
 
 # Arithmetic
@@ -266,24 +295,30 @@ def where_positive(typing: Any, test: Any, tile: Any) -> Any:
     return tile(test, tile), code
 
 
+# Sums
+
+
+def _merged(builder: Any, registers: list[Any]) -> Any:
+    """Add neighbouring lanes, n at a time for n registers. Lane k takes from register k mod n."""
+    lanes, bit = registers[0].type.count, 1
+    while len(registers) > 1:
+        own = [lane + lanes * bool(lane & bit) for lane in range(lanes)]
+        other = [lane ^ bit for lane in own]
+        registers = [
+            builder.fadd(_shuffle(builder, a, b, own), _shuffle(builder, a, b, other))
+            for a, b in zip(registers[::2], registers[1::2], strict=True)
+        ]
+        bit *= 2
+    return registers[0]
+
+
 @intrinsic
 def totals(typing: Any, tile: Any) -> Any:
     """One register whose k-th lane is the sum of the tile's k-th register."""
-    count, lanes = len(tile.cells), tile.lanes
-
-    def merge(builder: Any, a: Any, b: Any, bit: int) -> Any:
-        """Add lanes that differ in `bit`. Those without it take a's sums, the others b's."""
-        own = [lane + lanes * bool(lane & bit) for lane in range(lanes)]
-        return builder.fadd(
-            _shuffle(builder, a, b, own), _shuffle(builder, a, b, [lane ^ bit for lane in own])
-        )
+    count = len(tile.cells)
 
     def cell(builder: Any, i: int, j: int, value: Any) -> Any:
-        sums, bit = [builder.extract_value(value, k) for k in range(count)], 1
-        while len(sums) > 1:
-            sums = [merge(builder, a, b, bit) for a, b in zip(sums[::2], sums[1::2], strict=True)]
-            bit *= 2
-        total = sums[0]
+        total = _merged(builder, [builder.extract_value(value, k) for k in range(count)])
         while (half := total.type.count // 2) >= count:
             halves = (_shuffle(builder, total, total, range(k, k + half)) for k in (0, half))
             total = builder.fadd(*halves)
@@ -291,6 +326,29 @@ def totals(typing: Any, tile: Any) -> Any:
 
     result = Tile(1, 1, count)
     return result(tile), _cell_by_cell(result, cell)
+
+
+@intrinsic
+def group_totals(typing: Any, tile: Any) -> Any:
+    """A row for each column of the tile: the sums of its first register's groups, and so on."""
+    result = Tile(tile.columns, tile.rows // GROUP)
+
+    def cell(builder: Any, i: int, j: int, value: Any) -> Any:
+        cells = ((j * GROUP + k) * tile.columns + i for k in range(GROUP))
+        sums = _merged(builder, [builder.extract_value(value, k) for k in cells])
+        return _shuffle(builder, sums, sums, (k % BLOCK * GROUP + k // BLOCK for k in range(LANES)))
+
+    return result(tile), _cell_by_cell(result, cell)
+
+
+@intrinsic
+def sum_rows(typing: Any, tile: Any) -> Any:
+    """The sum of a column's registers, lane by lane."""
+
+    def cell(builder: Any, i: int, j: int, value: Any) -> Any:
+        return reduce(builder.fadd, (builder.extract_value(value, k) for k in range(tile.rows)))
+
+    return Tile(1, 1)(tile), _cell_by_cell(Tile(1, 1), cell)
 
 
 # Denormal numbers

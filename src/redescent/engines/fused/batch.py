@@ -1,0 +1,60 @@
+"""What all compiled operations share. See layout.py for the arrays, and simd.py for tiles.
+
+A batch is padded to whole registers. `live` is 1 in its real columns and 0 in the rest, where every
+gradient stays zero.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from numba import njit
+
+from redescent.engines.fused.layout import BLOCK, PANEL
+from redescent.engines.fused.simd import LANES, REGISTERS, Pointer, load
+
+# Nothing here allocates, and counting references to arrays would cost a tiny step a fifth.
+_OPTIONS: Any = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+entry_point: Any = njit(**_OPTIONS, cache=True, nogil=True)
+# Python does not call the rest, which therefore need no wrappers.
+_INTERNAL: Any = _OPTIONS | {"no_cpython_wrapper": True}
+compiled: Any = njit(**_INTERNAL)
+inlined: Any = njit(**_INTERNAL, forceinline=True)
+pasted: Any = njit(**_INTERNAL, inline="always")
+"""For outer loops, since Numba compiles all that a function calls once more with each caller."""
+
+STRIP = min((REGISTERS - 1) // (BLOCK + 1), PANEL // LANES)
+"""The widest product, in registers: BLOCK × STRIP sums and STRIP + 1 factors must fit in them."""
+
+
+class Batch(NamedTuple):
+    state: Pointer
+    work: Pointer
+    live: Pointer
+    panel_size: int
+    rows: int
+    first: bool  # of the chunks that make up one step
+    last: bool
+
+
+@inlined
+def place(batch: Batch, column: int) -> int:
+    """A column's offset in `work`."""
+    return column // PANEL * batch.panel_size + column % PANEL
+
+
+@inlined
+def units_at(row: Pointer) -> Any:
+    """One register of the batch for each of BLOCK units, as a column."""
+    return load(row, BLOCK, PANEL, 1, 0)
+
+
+@inlined
+def next_width(left: int) -> int:
+    """Cut so many registers into the fewest strips, of like widths: a narrow one would idle."""
+    return STRIP if left >= STRIP * STRIP else left // -(-left // STRIP)
+
+
+def for_each_width(make: Callable[[int], Any]) -> list[Any]:
+    """A function's versions for strips of one to four registers. None is wider than STRIP."""
+    versions = [make(width) for width in range(1, STRIP + 1)]
+    return versions + versions[-1:] * (4 - STRIP)
