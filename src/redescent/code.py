@@ -83,42 +83,49 @@ def _holds_libraries(folder: str) -> bool:
 
 @cache
 def _read(file: Path, module: str) -> tuple[str, list[str]]:
+    return _parse(file.read_bytes(), file, module)
+
+
+@cache
+def _parse(text: bytes, file: Path, module: str) -> tuple[str, list[str]]:
     """A digest of a file's syntax tree, and the names that it imports."""
     try:
-        tree = ast.parse(file.read_bytes(), file)
+        tree = ast.parse(text, file)
     except SyntaxError as error:
         raise InputError(f"{file}, line {error.lineno}: {error.msg}") from error
     package = module.split(".")[: None if file.stem == "__init__" else -1]
     imported = [".".join(module.split(".")[:-1])] if "." in module else []
-    for node in ast.walk(tree):
+
+    def outline(node: Any) -> Any:
         if isinstance(node, ast.Import):
-            imported += [alias.name for alias in node.names]
+            imported.extend(alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
             start = package[: len(package) + 1 - node.level] if node.level else []
             base = ".".join([*start, *([node.module] if node.module else [])])
-            imported += [base, *(f"{base}.{alias.name}" for alias in node.names)]
-        elif isinstance(body := getattr(node, "body", None), list):
-            body[:] = [line for line in body if not _is_text(line)]
+            imported.extend([base, *(f"{base}.{alias.name}" for alias in node.names)])
+        return _outline(node)
+
+    written = json.dumps(tree, default=outline)  # which walks a tree faster than Python does
     if module.startswith("redescent.config"):
         members = (m for node in tree.body if isinstance(node, ast.ClassDef) for m in node.body)
-        tree.body = [m for m in members if isinstance(m, ast.FunctionDef) and m.name[0] != "_"]
-    return digest(_outline(tree)), [name for name in imported if name]
+        public = [m for m in members if isinstance(m, ast.FunctionDef) and m.name[0] != "_"]
+        written = json.dumps(public, default=_outline)
+    return digest(written), [name for name in imported if name]
 
 
 def _outline(node: Any) -> Any:
-    """A syntax tree as every Python from 3.11 sees it, since a job may not run in the planner's.
+    """A node as every Python from 3.11 sees it, since a job may not run in the planner's.
 
     Newer versions add fields that are empty in older code, and empty strings inside f-strings.
     """
-    if isinstance(node, list):
-        return [_outline(item) for item in node]
-    if not isinstance(node, ast.AST):
-        return ascii(node)
-    fields = dict(ast.iter_fields(node))
+    if isinstance(node, ast.Constant | ast.MatchSingleton):
+        return ascii(node.value)
+    fields = {name: getattr(node, name, None) for name in node._fields}
+    if isinstance(body := fields.get("body"), list):
+        fields["body"] = [line for line in body if not _is_text(line)]
     if isinstance(node, ast.JoinedStr):
         fields["values"] = [part for part in node.values if getattr(part, "value", None) != ""]
-    filled = {name: _outline(value) for name, value in fields.items() if value not in (None, [])}
-    return [type(node).__name__, filled]
+    return [type(node).__name__, *(field for field in fields.items() if field[1])]
 
 
 def _is_text(line: ast.stmt) -> bool:

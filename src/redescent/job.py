@@ -1,4 +1,4 @@
-"""Run one step: `python -m redescent.job RESULTS [PID] < step.json`. It ends if PID does."""
+"""Run one step, and save its outputs."""
 
 import json
 import sys
@@ -9,32 +9,70 @@ from typing import Any, get_type_hints
 from pydantic import TypeAdapter
 
 from redescent import storage
-from redescent.code import locate, split_path
+from redescent.code import forget, locate, split_path
 from redescent.errors import InputError
 from redescent.recovery import end_with
 from redescent.step import Paths, Step
 
 FORMAT_VERSION = 1
-LIBRARIES = "numpy", "numba", "llvmlite", "torch", "scipy", "sklearn", "pandas", "xarray", "netCDF4"
+READERS = "pandas", "xarray", "netCDF4"
+LIBRARIES = "numpy", "numba", "llvmlite", "torch", "scipy", "sklearn", *READERS
 INHERITED = "seed", "engine", "study_settings", "training_code_digest"
 
 
-def execute(description: str, results: Path, keep_checkpoint: bool = False) -> None:
+def run(description: str, results: str, *schedulers: str) -> int:
+    """A rule's job, which ends if one of the processes `schedulers` does. Returns its status."""
+    for scheduler in schedulers:
+        end_with(int(scheduler))
+    forget()
+    try:
+        # Snakemake may yet delete the output, if it dies before it hears of it. The workflow
+        # removes the checkpoint once the whole run has succeeded.
+        execute(description, Path(results), keep_checkpoint=True)
+    except InputError as error:
+        print(error, file=sys.stderr)
+        return 1
+    return 0
+
+
+def preload(description: str) -> None:
+    """Load what a step needs of this package and its libraries, and none of the user's code."""
+    forget()
+    step = _step(description)
+    for path in step.function, *step.imports:
+        known = path.partition(".")[0] in ("redescent", *LIBRARIES)
+        if known and hasattr(loaded := locate(path), "preload"):
+            loaded.preload()
+    if step.function.startswith("redescent."):
+        _settings(step)  # which builds their schemas
+    if step.datasets:
+        import xarray  # noqa: F401
+
+
+def _step(description: str) -> Step:
     described = json.loads(description)
     planned_digest = described.pop("code_digest")
     step = Step(**described)
     if step.code_digest != planned_digest:
         raise InputError("the code has been edited since this run began; start it again")
-    function = locate(step.function)
-    hints = get_type_hints(function)
-    arguments = {k: TypeAdapter(hints[k]).validate_python(v) for k, v in step.settings.items()}
+    return step
+
+
+def _settings(step: Step) -> dict[str, Any]:
+    hints = get_type_hints(locate(step.function))
+    return {k: TypeAdapter(hints[k]).validate_python(v) for k, v in step.settings.items()}
+
+
+def execute(description: str, results: Path, keep_checkpoint: bool = False) -> None:
+    step = _step(description)
+    arguments = _settings(step)
     arguments |= {k: each(paths, results.joinpath) for k, paths in step.files.items()}
     arguments |= {
         k: each(paths, lambda p: _open(results / p)) for k, paths in step.datasets.items()
     }
     if step.checkpoint:
         arguments["checkpoint"] = results / step.checkpoint
-    result = function(**arguments)
+    result = locate(step.function)(**arguments)
     for output in step.outputs:
         with storage.atomically(results / output) as path:
             _save(result, path, step, results)
@@ -82,7 +120,8 @@ def _provenance(step: Step, results: Path, own: dict[str, Any]) -> dict[str, Any
         name: str(sys.modules[name].__version__) for name in LIBRARIES if name in sys.modules
     }
     for earlier in source, own:  # what trained the runs matters most
-        versions |= json.loads(earlier.get("versions", "{}"))
+        used = json.loads(earlier.get("versions", "{}"))
+        versions |= {name: version for name, version in used.items() if name not in READERS}
     inherited = {key: source[key] for key in INHERITED if key in source and key not in own}
     return inherited | {
         "settings": json.dumps({k: v for k, v in step.settings.items() if k != "places"}),
@@ -90,16 +129,3 @@ def _provenance(step: Step, results: Path, own: dict[str, Any]) -> dict[str, Any
         "versions": json.dumps({"python": sys.version.split()[0]} | versions),
         "format_version": FORMAT_VERSION,
     }
-
-
-if __name__ == "__main__":
-    for scheduler in sys.argv[2:]:
-        end_with(int(scheduler))
-    try:
-        # Snakemake may yet delete the output, if it dies before it hears of it. The workflow
-        # removes the checkpoint once the whole run has succeeded.
-        execute(sys.stdin.readline(), Path(sys.argv[1]), keep_checkpoint=True)
-    except InputError as error:
-        sys.exit(str(error))
-    except KeyboardInterrupt:
-        sys.exit("Interrupted. Run the same command again to go on.")

@@ -1,4 +1,4 @@
-# What joins the plan to Snakemake. Every job runs one planned step: see redescent/job.py.
+# What joins the plan to Snakemake. Every job runs one planned step: see redescent/launch.py.
 
 import math
 import os
@@ -8,6 +8,8 @@ import sys
 import time
 from pathlib import Path
 
+from redescent import forks
+from redescent.launch import SERVER
 from redescent.plan.report import figure_caption
 from redescent.progress import Work, report_in_background
 from redescent.recovery import clear_stale_locks, others_alive, sweep
@@ -15,6 +17,7 @@ from redescent.recovery import clear_stale_locks, others_alive, sweep
 ENVIRONMENT = "../../envs/environment.yaml"
 GPU_ENVIRONMENT = "../../envs/cuda.yaml"
 BY_DIGEST = ("calibrations/", "prepared/", "runs/")
+IN_CONDA = "CONDA" in {method.name for method in workflow.deployment_settings.deployment_method}
 SHORT_SECONDS = 60
 OVERHEAD_MEGABYTES = 500  # a cluster's job also holds two Snakemake processes
 
@@ -125,13 +128,14 @@ PRIORITY = priorities()
 
 def job_command(wildcards, output):
     """Snakemake does not track a param that takes `output`, so another Python reruns nothing."""
-    in_conda = "CONDA" in {method.name for method in workflow.deployment_settings.deployment_method}
-    python = "python" if in_conda else sys.executable
+    python = "python" if IN_CONDA else sys.executable
     search_path = f"PYTHONPATH={shlex.quote(str(SOURCE))}${{PYTHONPATH:+:$PYTHONPATH}}"
-    command = [python, "-P", "-m", "redescent.job", RESULTS, str(os.getpid())]
+    command = [python, "-P", "-m", "redescent.launch", RESULTS, str(os.getpid())]
     # Two versions of Numba would each overwrite what the other has compiled.
-    cache = 'NUMBA_CACHE_DIR="$CONDA_PREFIX/var/numba" ' if in_conda else ""
-    return f"{cache}{search_path} {shlex.join(command)}"
+    cache = 'NUMBA_CACHE_DIR="$CONDA_PREFIX/var/numba" ' if IN_CONDA else ""
+    # A fork cannot use a GPU that its parent has so much as counted.
+    alone = f"{SERVER}= " if output[0].startswith(f"{RESULTS}/runs/gpu/") else ""
+    return f"{alone}{cache}{search_path} {shlex.join(command)}"
 
 
 def study_of(wildcards):

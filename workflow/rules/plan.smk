@@ -1,9 +1,11 @@
 # Check the config and plan its steps, before any job runs.
 
+import gc
 import sys
 from contextlib import suppress
 from pathlib import Path
 
+gc.freeze()  # else collections over Snakemake's own objects slow the planning
 SOURCE = Path(str(workflow.current_basedir)).resolve().parents[1] / "src"
 if (SOURCE / "redescent").is_dir():
     sys.path.insert(0, str(SOURCE))
