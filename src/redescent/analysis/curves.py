@@ -1,6 +1,5 @@
 """Cut a history into curves along epochs, model size and sample size."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -60,7 +59,7 @@ def curves(history: xr.Dataset, variable: str, train_floor: float) -> Iterator[C
 
 def _alike(history: xr.Dataset, labels: np.ndarray) -> bool:
     """A mean, a forest and a network do not lie along one axis of size."""
-    models = json.loads(history.attrs.get("study_settings", "{}")).get("models", {})
+    models = reading.model_settings(history)
     kinds = {models[label]["kind"] for label in labels if label in models}
     return len(kinds) < 2 or kinds == {"mlp", "skip"}
 

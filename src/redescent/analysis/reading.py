@@ -1,5 +1,8 @@
 """What every analysis reads from a history in the same way."""
 
+import json
+from typing import Any
+
 import numpy as np
 import xarray as xr
 
@@ -15,6 +18,11 @@ def attributes(history: xr.Dataset) -> dict[str, str | float]:
         "target_variance": float(history.attrs.get("target_variance", np.nan)),
         "draws": history.sizes["draw"],
     }
+
+
+def model_settings(result: xr.Dataset) -> dict[str, dict[str, Any]]:
+    """Each model's settings, by label. Curves trained elsewhere have none."""
+    return json.loads(result.attrs.get("study_settings", "{}")).get("models", {})
 
 
 def error_scale(history: xr.Dataset) -> float:

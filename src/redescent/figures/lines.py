@@ -1,6 +1,5 @@
 """Cut a study's summary into lines along one axis, and draw them with their verdicts."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -9,6 +8,7 @@ import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 
+from redescent.analysis.reading import model_settings
 from redescent.figures.style import band, logarithmic, noise_floor
 
 AXIS_LABELS = {"epoch": "Epoch", "n": "Training rows n", "model": "Model size"}
@@ -43,15 +43,16 @@ def main_axis(summary: xr.Dataset) -> str:
 
 
 def size_label(summary: xr.Dataset) -> str:
-    """The config key that the study sweeps, such as Width."""
+    """The config key that these models sweep, such as Width."""
     if (summary["family"] == "models").all():
         return "Parameters"
-    models = json.loads(summary.attrs.get("study_settings", "{}")).get("models", {})
+    models = model_settings(summary)
+    shown = set(summary["model"].values.flat)
     keys = {
         model.get("size_argument") or key
         for label, model in models.items()
         for key in ("width", "features", "degree", "leaves", "sizes")
-        if "[" in label and model.get(key)
+        if "[" in label and label in shown and model.get(key)
     }
     return keys.pop().capitalize() if len(keys) == 1 else AXIS_LABELS["model"]
 
@@ -112,8 +113,12 @@ def finish(axes: Axes, summary: xr.Dataset, axis: str, variable: str, floor: boo
     if floor and variable != "test_miss_rate":
         noise_floor(axes, summary)
     logarithmic(axes, "x" if variable == "test_miss_rate" else "xy")
-    label = size_label(summary) if axis == "model" else AXIS_LABELS[axis]
-    axes.set(xlabel=label, ylabel=ERROR_LABELS[variable])
+    label_x(axes, summary, axis)
+    axes.set_ylabel(ERROR_LABELS[variable])
+
+
+def label_x(axes: Axes, values: xr.Dataset, axis: str) -> None:
+    axes.set_xlabel(size_label(values) if axis == "model" else AXIS_LABELS[axis])
 
 
 def has_bands(summary: xr.Dataset) -> bool:

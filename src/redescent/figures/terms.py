@@ -1,6 +1,5 @@
 """The decompositions' terms, as lines and as stacks."""
 
-import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -11,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
 
-from redescent.figures.lines import AXIS_LABELS, Line, interval_note, lines, main_axis, size_label
+from redescent.figures.lines import Line, interval_note, label_x, lines, main_axis
 from redescent.figures.style import (
     COLOURS,
     GUIDE,
@@ -61,14 +60,6 @@ def curves(result: xr.Dataset, axis: str) -> Iterator[Line]:
         if lost := int(line.values["diverged_runs"].sum()):
             line = replace(line, label=f"{line.label} ({lost} diverged)")
         yield line
-
-
-def label_x(axes: Axes, values: xr.Dataset, axis: str) -> None:
-    """A size is named by the key that these models sweep, whatever else the study holds."""
-    models = json.loads(values.attrs.get("study_settings", "{}")).get("models", {})
-    own = {label: model for label, model in models.items() if label in values["model"].values}
-    values = values.assign_attrs(study_settings=json.dumps({"models": own}))
-    axes.set_xlabel(size_label(values) if axis == "model" else AXIS_LABELS[axis])
 
 
 def stack(
