@@ -25,6 +25,8 @@ STYLE: Any = {
     "axes.titlelocation": "left",
     "axes.titlesize": 9,
     "axes.ymargin": 0.1,  # room for the bands
+    "figure.autolayout": False,
+    "figure.constrained_layout.use": False,  # so that no layout engine means none
     "font.size": 8.5,
     "legend.fontsize": 7.5,
     "legend.frameon": False,
@@ -39,8 +41,15 @@ P = ParamSpec("P")
 
 class StyledFigure(Figure):
     def savefig(self, *arguments: Any, **options: Any) -> None:
+        """Laying out costs more than drawing, so a figure that is unchanged keeps its layout."""
+        engine = self.get_layout_engine()
         with mpl.rc_context(STYLE):
-            super().savefig(*arguments, **options)
+            self.set_layout_engine(engine if self.stale else None)
+            try:
+                super().savefig(*arguments, **options)
+            finally:
+                self.set_layout_engine(engine)
+        self.stale = False
 
     def _repr_png_(self) -> bytes:
         """So that a notebook shows it without pyplot."""

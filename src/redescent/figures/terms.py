@@ -76,8 +76,12 @@ def stack(
 
 
 def term_panel(axes: Axes, line: Line, name: str, **style: Any) -> None:
-    """A term along a curve, in a panel that is too narrow for many ticks."""
     band(axes, line.x, line.values[name], **style)
+    _scale(axes, name)
+
+
+def _scale(axes: Axes, name: str) -> None:
+    """For a term's panel, which is too narrow for many ticks."""
     logarithmic(axes, "xy" if name.startswith("geometric") else "x")
     if axes.dataLim.x1 > 30 * axes.dataLim.x0:
         axes.xaxis.set_major_locator(LogLocator(numticks=4))
@@ -106,7 +110,8 @@ def _overlay(found: Sequence[Line], result: xr.Dataset, axis: str, ordered: bool
     figure, axes = panels(len(names), columns=3 if len(names) > 4 else 2, height=2.4)
     for panel, name in zip(axes, names, strict=True):
         for line, colour in zip(found, colours(len(found), ordered), strict=True):
-            term_panel(panel, line, name, color=colour, label=line.label)
+            band(panel, line.x, line.values[name], color=colour, label=line.label)
+        _scale(panel, name)
         if name == "complexity":
             mark_noise(panel, result)
         label_x(panel, result, axis)
