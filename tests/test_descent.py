@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 from histories import along, assert_saves, awkward, complete, diverge
@@ -177,3 +179,14 @@ def test_table_gives_no_verdict_on_an_error_without_parts():
 def test_bad_option_is_refused(options):
     with pytest.raises(ValueError, match=str(*options.values())):
         descent.analyse(complete(), **options)
+
+
+def test_a_long_curve_is_compared_a_few_pairs_at_a_time(monkeypatch):
+    values = np.random.default_rng(0).normal(size=(16, 150)).cumsum(axis=1)
+    tracemalloc.start()
+    pieces = compare(values)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 10e6  # all pairs at once take 90 MB
+    monkeypatch.setattr("redescent.analysis.simultaneous.PAIRS_AT_ONCE", pieces.pairs)
+    assert pieces.smallest_p == pytest.approx(compare(values).smallest_p, rel=1e-4)

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import betainc, stdtr, stdtrit
 
 ROTATIONS = 1999
+PAIRS_AT_ONCE = 300  # all pairs of 1,000 points would take 4 GB
 # Histories are kept in single precision, so a smaller change in a logarithm is rounding.
 RESOLUTION = 1e-6
 
@@ -48,7 +49,7 @@ def compare(values: np.ndarray, parts: np.ndarray | None = None) -> Comparisons:
     deviations, df = (values - mean) / np.sqrt(draws * (draws - 1)), draws - 1
     if parts is not None:
         deviations, df = np.vstack([deviations, parts]), min(df, len(parts) - 1)
-    error = np.linalg.norm(deviations[:, None, :] - deviations[:, :, None], axis=0)
+    error = np.array([np.linalg.norm(deviations.T - point, axis=1) for point in deviations.T])
     return Comparisons(
         change=mean[None, :] - mean[:, None],
         error=np.maximum(error, RESOLUTION),
@@ -67,11 +68,13 @@ def _smallest_p(deviations: np.ndarray, df: int) -> np.ndarray:
     _, scales, axes = np.linalg.svd(deviations, full_matrices=False)
     residuals = (scales[:, None] * axes)[scales > 1e-9 * scales[0]]
     first, second = np.triu_indices(deviations.shape[1], 1)
-    pairs = residuals[:, second] - residuals[:, first]
-    pairs /= np.maximum(np.linalg.norm(pairs, axis=0), 1e-300)
-    dimension = max(df, len(pairs))
-    cosines = pairs.T.astype(np.float32) @ _directions(dimension)[: len(pairs)]
-    largest = np.abs(cosines, out=cosines).max(axis=0).astype(float)
+    dimension, largest = max(df, len(residuals)), np.zeros(ROTATIONS)
+    for start in range(0, len(first), PAIRS_AT_ONCE):
+        some = slice(start, start + PAIRS_AT_ONCE)
+        pairs = residuals[:, second[some]] - residuals[:, first[some]]
+        pairs /= np.maximum(np.linalg.norm(pairs, axis=0), 1e-300)
+        cosines = pairs.T.astype(np.float32) @ _directions(dimension)[: len(pairs)]
+        largest = np.maximum(largest, np.abs(cosines, out=cosines).max(axis=0))
     if not largest.any():  # no noise to rotate, which leaves Bonferroni's bound
         return np.zeros(ROTATIONS)
     return np.sort(betainc((dimension - 1) / 2, 0.5, np.maximum(1 - largest**2, 0)))
