@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import xarray as xr
 
-from redescent.analysis import bias_variance, changes, complexity, effects, second_descent
+from redescent.analysis import bias_variance, changes, complexity, effects, second_descent, terms
 from redescent.code import locate
 from redescent.config.config import load
 from redescent.errors import InputError
@@ -188,3 +188,15 @@ def test_least_squares_has_the_known_ratio_of_complexity_to_emc(tmp_path):
 def test_planning_refuses_what_cannot_be_estimated(tmp_path, study, message):
     with pytest.raises(InputError, match=message):
         build(tmp_path, {"exact": LEAST_SQUARES}, sample_sizes=[10], **study)
+
+
+def test_how_many_models_are_read_at_once_changes_nothing(tmp_path, monkeypatch):
+    """One model is deterministic and has no perturbed refits, and the other is neither."""
+    models = {"line": LEAST_SQUARES, "forest": {"kind": "forest", "leaves": 4}}
+    together = build(tmp_path, models, sample_sizes=[12, 20], draws=4, inits=2)
+    monkeypatch.setattr(terms, "VALUES_AT_ONCE", 1)
+    runs = together["history"], together["predictions"]
+    refits = together["shared_predictions"], together["perturbed_predictions"]
+    apart = bias_variance.analyse(*runs, deterministic=["line"]), complexity.analyse(*runs, *refits)
+    for name, result in zip(BOTH, apart, strict=True):
+        xr.testing.assert_allclose(result["by_draw"], together[name]["by_draw"], atol=1e-12)

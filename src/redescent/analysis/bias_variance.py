@@ -28,11 +28,11 @@ def analyse(
     noise = float(history.attrs["noise_sd"]) ** 2
     lowest = reading.floor(history, "test_mse")
 
-    def of_cell(model: str, n: int, cell: xr.Dataset) -> xr.Dataset:
+    def of_cell(n: int, cell: xr.Dataset) -> xr.Dataset:
         fits = cell["common_prediction"]
         found = equation_one(fits, cell.get("common_f", cell["common_y"]))
-        if model in (deterministic or ()):
-            found["variance_training"] = 0 * found["variance"]
+        random = ~cell["model"].isin(deterministic or [])
+        found["variance_training"] = found["variance_training"].where(random, 0 * found["variance"])
         found["variance_data"] = found["variance"] - found["variance_training"]
         found["noise"] = xr.full_like(found["bias2"], noise)
         # Against noisy targets, what passes for bias² has the noise in it.

@@ -13,6 +13,7 @@ from redescent.analysis.intervals import t_interval
 Row = dict[str, Any]
 NEGLIGIBLE = 0.02
 """No change: an interval within this share of the value at the start."""
+NUMBERS = "before", "after", "change", "change_lower", "change_upper"
 COMPARED = {
     "bias_variance": (
         "geometric_test_mse",
@@ -51,18 +52,17 @@ def changes(before: xr.Dataset, after: xr.Dataset, level: float) -> Iterator[Row
     rounding = reading.floor(before, "train_mse")
     with np.errstate(all="ignore"):
         moved = after - before
-        for term in moved["term"].values.tolist():
-            ends = [v["by_draw"].sel(term=term).values.mean() for v in (before, after)]
-            by_draw = moved["by_draw"].sel(term=term, drop=True)
-            interval = t_interval(by_draw, level, terms.parts_of(moved, term)).values
+        intervals = t_interval(moved["by_draw"], level, moved.get("by_part")).transpose("term", ...)
+        starts, stops = (v["by_draw"].mean("draw", skipna=False).values for v in (before, after))
+        names = moved["term"].values.tolist()
+        for term, interval, *ends in zip(names, intervals.values, starts, stops, strict=True):
             ratio = term.startswith(terms.GEOMETRIC)
             negligible = NEGLIGIBLE if ratio else max(NEGLIGIBLE * abs(ends[0]), rounding)
             numbers = np.exp([*ends, *interval]) if ratio else [*ends, *interval]
-            names = "before", "after", "change", "change_lower", "change_upper"
             yield {
                 "quantity": term,
                 "measure": "ratio" if ratio else "difference",
-                **dict(zip(names, numbers, strict=True)),
+                **dict(zip(NUMBERS, numbers, strict=True)),
                 "verdict": _judge(interval[1], interval[2], negligible),
             }
 
@@ -90,8 +90,7 @@ def in_words(rows: list[Row], words: Mapping[str, str] = WORDS) -> str:
 
 def as_result(rows: list[Row], sentences: list[str], attributes: Mapping[Any, Any]) -> xr.Dataset:
     """The rows' columns along `row`. With no rows, the columns that all such results have."""
-    empty = "quantity", "measure", "before", "after", "change", "change_lower", "change_upper"
-    names = rows[0] if rows else (*empty, "verdict")
+    names = rows[0] if rows else ("quantity", "measure", *NUMBERS, "verdict")
     columns = {name: ("row", np.array([row[name] for row in rows])) for name in names}
     return xr.Dataset(columns, attrs=attributes).assign(sentence=("finding", sentences))
 

@@ -39,11 +39,12 @@ def analyse(
     """
     noise = float(history.attrs["noise_sd"]) ** 2
 
-    def of_cell(model: str, n: int, cell: xr.Dataset) -> xr.Dataset:
-        found = equation_four(cell, None if shared is None else terms.read_cell(shared, model, n))
+    def of_cell(n: int, cell: xr.Dataset) -> xr.Dataset:
+        models = cell["model"].values
+        found = equation_four(cell, None if shared is None else terms.read_cells(shared, models, n))
         found |= exact_sensitivities(cell)
-        if perturbed is not None and model in perturbed["model"]:
-            smoothed = sensitivities(cell, terms.read_cell(perturbed, model, n))
+        if perturbed is not None:
+            smoothed = sensitivities(cell, terms.read_cells(perturbed, models, n))
             found |= {name: found[name].fillna(smoothed[name]) for name in SENSITIVITIES}
         found["complexity_by_df"] = noise * found["degrees_of_freedom"] / n
         found["route_gap"] = found["complexity"] - found["complexity_by_df"]

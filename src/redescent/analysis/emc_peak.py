@@ -64,7 +64,7 @@ def _compare(
     else:
         family = test["model"][test["family"] == verdict["family"]].sortby("size").values
         curve = test.sel(model=family, n=verdict["n"])
-        sizes, n = np.log(curve["size"].clip(min=1)), np.log(verdict["n"])
+        sizes, n = np.log(curve["size"].values.clip(min=1)), np.log(verdict["n"])
         peak = _along("model", highest_peak, sizes, curve).values
         by_size = log_emc.sel(model=family).transpose("resample", "model").values
         emc = np.array([np.interp(at, sizes, row) for at, row in zip(peak, by_size, strict=True)])

@@ -16,6 +16,8 @@ from redescent.config.studies import LEAST_DRAWS
 
 GEOMETRIC = "geometric_"
 """The prefix of a term whose values are logarithms."""
+VALUES_AT_ONCE = 1_000_000
+"""Predictions. With fewer, xarray's work for each operation would outweigh the arithmetic."""
 
 
 def pseudovalues(with_others: xr.DataArray) -> xr.DataArray:
@@ -37,44 +39,49 @@ def logarithm(values: xr.DataArray, lowest: float) -> xr.DataArray:
     return xr.ufuncs.log(values.clip(min=lowest))
 
 
-def read_cell(predictions: xr.Dataset, model: str, n: int) -> xr.Dataset:
-    """One model's runs on n rows, with the snapshots as `epoch`."""
-    cell = predictions.sel(model=model, n=n, drop=True).isel(row=slice(n)).load()
-    return cell.rename(snapshot="epoch").astype(float)
+def read_cells(predictions: xr.Dataset, models: np.ndarray, n: int) -> xr.Dataset:
+    """The runs on n rows, with the snapshots as `epoch`. A model that has none is NaN."""
+    present = models[np.isin(models, predictions["model"])]
+    cells = predictions.reset_coords(drop=True).sel(model=present, n=n, drop=True)
+    cells = cells.isel(row=slice(n)).load().reindex(model=models, copy=False)
+    return cells.rename(snapshot="epoch").astype(float)
 
 
 def each_cell(
-    history: xr.Dataset,
-    predictions: xr.Dataset,
-    terms: Callable[[str, int, xr.Dataset], xr.Dataset],
+    history: xr.Dataset, predictions: xr.Dataset, terms: Callable[[int, xr.Dataset], xr.Dataset]
 ) -> xr.Dataset:
-    """`terms` of each model and n in turn, as all predictions together may not fit in memory.
+    """`terms` of each n and a few models at a time, as all predictions may not fit in memory.
 
-    They see the cell's predictions and history. A diverged run makes them NaN from then on.
+    They see those cells' predictions and history. A diverged run makes them NaN from then on.
     """
+    models, sizes = history["model"].values, predictions.sizes
+    per_model = sizes["draw"] * sizes["init"] * sizes["snapshot"] * (sizes["row"] + sizes["point"])
+    step = max(1, VALUES_AT_ONCE // per_model)
+    groups = [models[start : start + step] for start in range(0, len(models), step)]
+    snapshots = history.reset_coords(drop=True).sel(epoch=predictions["snapshot"].values)
 
-    def one(model: str, n: int) -> xr.Dataset:
-        cell = read_cell(predictions, model, n)
-        errors = history.sel(model=model, n=n, drop=True).sel(epoch=cell["epoch"])
+    def one(group: np.ndarray, n: int) -> xr.Dataset:
+        cell = read_cells(predictions, group, n)
+        errors = snapshots.sel(model=group, n=n, drop=True)
         finite = xr.ufuncs.isfinite(errors["train_mse"] + errors["test_mse"])
         cell = cell.merge(errors, compat="override", join="exact")
         for name in "train_prediction", "common_prediction", "test_mse":
             cell[name] = cell[name].where(finite)
-        return terms(model, n, cell)
+        return terms(n, cell)
 
     with np.errstate(all="ignore"):
-        cells = [[one(model, n) for n in history["n"].values] for model in history["model"].values]
+        cells = [[one(group, n) for n in history["n"].values] for group in groups]
     joined = xr.concat([xr.concat(row, history["n"]) for row in cells], "model")
-    return joined.assign_coords(history["model"].coords)
+    return joined.transpose("model", "n", ...).assign_coords(history["model"].coords)
 
 
 def stacked(terms: dict[str, xr.DataArray]) -> xr.DataArray:
     """The terms along a new dimension `term`."""
-    arrays = xr.broadcast(*(values.reset_coords(drop=True) for values in terms.values()))
-    return xr.concat(arrays, xr.DataArray(list(terms), dims="term", name="term"))
+    bare = {name: values.reset_coords(drop=True) for name, values in terms.items()}
+    return xr.Dataset(bare).to_dataarray("term").assign_coords(term=list(terms))
 
 
-def parts_of(values: xr.Dataset, term: str) -> xr.DataArray | None:
+def _parts_of(values: xr.Dataset, term: str) -> xr.DataArray | None:
     """How a term depends on the inputs that it was measured at, where those are fixed."""
     return values["by_part"].sel(term=term, drop=True) if "by_part" in values else None
 
@@ -86,7 +93,7 @@ def with_intervals(values: xr.Dataset, positive: Iterable[str], level: float) ->
         interval = positive_interval if term in positive else t_interval
         with np.errstate(all="ignore"):
             by_draw = values["by_draw"].sel(term=term, drop=True)
-            estimate = interval(by_draw, level, parts_of(values, term))
+            estimate = interval(by_draw, level, _parts_of(values, term))
             found[term] = xr.ufuncs.exp(estimate) if term.startswith(GEOMETRIC) else estimate
     return values.assign(found).assign_attrs(level=level)
 
