@@ -33,8 +33,10 @@ def _join(
     cells = dict(zip(places, blocks, strict=True))
     headers = {place: read_attributes(block) for place, block in cells.items()}
     coords: dict[str, np.ndarray] = {}
-    for block in cells.values():
-        for name, dims, read in read_variables(block):
+    # Opening a file is most of the cost, and a model's largest n has all of its coordinates.
+    largest = int(np.argmax(grid.sample_sizes))
+    for model in range(len(grid.models)):
+        for name, dims, read in read_variables(cells[model, largest]):
             if dims == (name,) and wanted(dims):
                 coords[name] = max(coords.get(name, np.empty(0)), read(), key=len)
     coords |= {
