@@ -8,6 +8,7 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from redescent.config.table import Table
 from redescent.errors import InputError
@@ -67,7 +68,9 @@ def _sample(column: pd.Series) -> pd.Series:
 
 
 def _mostly(text: pd.Series, pattern: str) -> bool:
-    return bool(text.str.fullmatch(pattern).mean() > 0.5)
+    """Not through pandas, which parses the pattern anew for each column."""
+    matches = pc.match_substring_regex(pa.array(text), f"^(?:{pattern})$")
+    return 2 * pc.sum(matches, min_count=0).as_py() > len(text)
 
 
 def holds_dates(column: pd.Series) -> bool:
@@ -138,9 +141,11 @@ def numbers(column: pd.Series, decimal: str, table: Table, *, is_input: bool) ->
 
 def _parse(text: pd.Series, decimal: str, thousands: bool) -> np.ndarray:
     """NaN for what is not a number."""
-    if decimal == ".":
-        with suppress(pa.ArrowInvalid):
-            return _cast(text)  # the usual case, at a tenth of the cost
+    with suppress(pa.ArrowInvalid):  # the usual cases, at a fraction of the cost
+        if decimal == ".":
+            return _cast(text)
+        if not text.str.contains(".", regex=False).any():
+            return _cast(text.str.replace(",", "."))
     other = "," if decimal == "." else "."
     gap = f"['’ {other if thousands else ''}]"
     whole = rf"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:{gap}[0-9]{{3}})+)"

@@ -31,7 +31,8 @@ def name_columns(header: Iterable[object], source: str) -> list[str]:
 
 def matching(name: object, names: list[str]) -> str | None:
     """The one column of this name. Letter case counts only where it tells columns apart."""
-    found = [n for n in names if n == tidy(name)] or [n for n in names if fold(n) == fold(name)]
+    tidied, folded = tidy(name), fold(name)
+    found = [n for n in names if n == tidied] or [n for n in names if fold(n) == folded]
     return found[0] if len(found) == 1 else None
 
 
