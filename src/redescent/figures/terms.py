@@ -1,6 +1,5 @@
 """The decompositions' terms, as lines and as stacks."""
 
-import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -11,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
 
-from redescent.figures.lines import AXIS_LABELS, Line, interval_note, lines, main_axis, size_label
+from redescent.figures.lines import Line, interval_note, label_x, lines, main_axis
 from redescent.figures.style import (
     COLOURS,
     GUIDE,
@@ -63,14 +62,6 @@ def curves(result: xr.Dataset, axis: str) -> Iterator[Line]:
         yield line
 
 
-def label_x(axes: Axes, values: xr.Dataset, axis: str) -> None:
-    """A size is named by the key that these models sweep, whatever else the study holds."""
-    models = json.loads(values.attrs.get("study_settings", "{}")).get("models", {})
-    own = {label: model for label, model in models.items() if label in values["model"].values}
-    values = values.assign_attrs(study_settings=json.dumps({"models": own}))
-    axes.set_xlabel(size_label(values) if axis == "model" else AXIS_LABELS[axis])
-
-
 def stack(
     axes: Axes, line: Line, heights: Mapping[str, np.ndarray], shift: float = 0, width: float = 0.8
 ) -> None:
@@ -85,8 +76,12 @@ def stack(
 
 
 def term_panel(axes: Axes, line: Line, name: str, **style: Any) -> None:
-    """A term along a curve, in a panel that is too narrow for many ticks."""
     band(axes, line.x, line.values[name], **style)
+    _scale(axes, name)
+
+
+def _scale(axes: Axes, name: str) -> None:
+    """For a term's panel, which is too narrow for many ticks."""
     logarithmic(axes, "xy" if name.startswith("geometric") else "x")
     if axes.dataLim.x1 > 30 * axes.dataLim.x0:
         axes.xaxis.set_major_locator(LogLocator(numticks=4))
@@ -115,7 +110,8 @@ def _overlay(found: Sequence[Line], result: xr.Dataset, axis: str, ordered: bool
     figure, axes = panels(len(names), columns=3 if len(names) > 4 else 2, height=2.4)
     for panel, name in zip(axes, names, strict=True):
         for line, colour in zip(found, colours(len(found), ordered), strict=True):
-            term_panel(panel, line, name, color=colour, label=line.label)
+            band(panel, line.x, line.values[name], color=colour, label=line.label)
+        _scale(panel, name)
         if name == "complexity":
             mark_noise(panel, result)
         label_x(panel, result, axis)
