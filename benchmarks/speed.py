@@ -1,11 +1,14 @@
 """Time both engines against their peers, on one core: `python -m benchmarks.speed --help`."""
 
 import argparse
+import math
 import os
 import tempfile
 import time
+from operator import attrgetter
+from statistics import median
 
-# name: width, hidden layers, inputs, batch. They span the range, and nothing was tuned to them.
+# name: width, hidden layers, inputs, batch. They span the range.
 MLPS = {
     "4×1, 1 in, batch 8": (4, 1, 1, 8),
     "48×1, 5 in, full 200": (48, 1, 5, 200),
@@ -25,7 +28,8 @@ AVX2 = {
     "ONEDNN_MAX_CPU_ISA": "AVX2",
     "XLA_FLAGS": "--xla_cpu_max_isa=AVX2",
 }
-SECONDS = 0.6  # for each timing
+CALL_SECONDS = 0.05  # at least, so that no trainer's cost of being called counts
+ROUNDS = 9
 
 
 def one_core(avx2, cache):
@@ -35,17 +39,14 @@ def one_core(avx2, cache):
     os.environ.update(AVX2 if avx2 else {})
 
 
-def median_seconds(work):
-    seconds = []
-    while len(seconds) < 3 or sum(seconds) < SECONDS:
-        start = time.perf_counter()
-        work()
-        seconds.append(time.perf_counter() - start)
-    return sorted(seconds)[len(seconds) // 2]
+def seconds(work, *arguments):
+    start = time.perf_counter()
+    work(*arguments)
+    return time.perf_counter() - start
 
 
-def peak_flops():
-    """Of multiply-adds that wait for nothing."""
+def peak_meter():
+    """A function that measures the FLOP/s of multiply-adds that wait for nothing."""
     import numpy as np
     from numba import njit
 
@@ -60,7 +61,7 @@ def peak_flops():
 
     memory, turns = np.zeros(12 * LANES, np.float32), 10**7
     spin(memory, 1)
-    return 24 * LANES * turns / median_seconds(lambda: spin(memory, turns))
+    return lambda: 24 * LANES * turns / seconds(spin, memory, turns)
 
 
 class Case:
@@ -81,6 +82,8 @@ class Case:
         self.flops = 2 * self.batch * (3 * weights - self.features * from_inputs)
         self.steps = 1 if "full" in name else 4 if self.flops > 1e9 else 20
         self.ensembles = (1, 8, 64) if self.flops < 5e6 else (1, 8) if self.flops < 1e8 else (1,)
+        if self.flops < 1e4:
+            self.ensembles = 1, 64, 1024
 
     def task(self, runs):
         import numpy as np
@@ -93,40 +96,59 @@ class Case:
         training = Training(batch_size=self.batch, betas=(0.9, 0.99), shuffle="none")
         return Task(training, {"train": x}, np.sin(x.sum(2)), [*range(runs)], [*range(runs)])
 
-    def time(self, trainer, runs):
-        """Seconds per step and run, seconds to the end of the first epoch, and its first loss."""
-        task, start = self.task(runs), time.perf_counter()
-        epoch = trainer(self.model, task)
-        loss = float(epoch()[0])
-        first = time.perf_counter() - start
-        steady = median_seconds(epoch)
-        return steady / (self.steps * runs), max(first - steady, 0), loss, runs
-
-    def best_times(self, trainers):
-        """Each trainer at the best of the ensemble sizes."""
+    def best_trials(self, trainers):
+        """Each trainer at the best of the ensemble sizes, and then of its settings."""
         best = {}
-        for name, trainer in trainers.items():
+        for name, (usual, *others) in trainers.items():
             sizes = {"loop": [1], "fused": self.ensembles[-1:]}.get(name, self.ensembles)
             if name == "compile":  # compiling is slow, so it gets the size that suits vmap
-                sizes = [best["vmap"][3] if "vmap" in best else self.ensembles[-1]]
-            best[name] = min(self.time(trainer, runs) for runs in sizes)
-            if abs(best[name][2] / best["fused"][2] - 1) > 2e-3:
-                raise SystemExit(f"{name} computes something else: its loss is {best[name][2]}")
+                sizes = [best["vmap"].runs if "vmap" in best else self.ensembles[-1]]
+            trials = [Trial(self, usual, runs) for runs in sizes]
+            runs = min(trials, key=attrgetter("quickest")).runs
+            trials += [Trial(self, other, runs) for other in others]
+            best[name] = min(trials, key=attrgetter("quickest"))
+            if abs(best[name].loss / best["fused"].loss - 1) > 2e-3:
+                raise SystemExit(f"{name} computes something else: its loss is {best[name].loss}")
         return best
 
 
-def report(names, peers):
-    from benchmarks.trainers import ENGINES, PEERS
+class Trial:
+    """One trainer on one ensemble."""
 
-    trainers, peak = ENGINES | {name: PEERS[name] for name in peers}, peak_flops()
-    print(f"Multiply-add peak: {peak / 1e9:.0f} GFLOP/s. µs per step and run (s to start):\n")
+    def __init__(self, case, trainer, runs):
+        task, start = case.task(runs), time.perf_counter()
+        self.train, self.runs = trainer(case.model, task), runs
+        self.loss = float(self.train(1)[0])
+        first, epoch = time.perf_counter() - start, seconds(self.train, 1)
+        self.seconds_to_start = max(first - epoch, 0)
+        self.epochs = math.ceil(CALL_SECONDS / epoch)
+        self.steps = self.epochs * case.steps * runs
+        self.quickest = min(self.step_seconds() for _ in range(3))
+
+    def step_seconds(self):
+        return seconds(self.train, self.epochs) / self.steps
+
+
+def report(names, chosen, avx2):
+    from benchmarks.trainers import ENGINES, peers
+
+    trainers, peak = ENGINES | {name: peers(avx2)[name] for name in chosen}, peak_meter()
+    flops = median(peak() for _ in range(ROUNDS))
+    print(f"Multiply-add peak: {flops / 1e9:.0f} GFLOP/s. µs per step and run (s to start):\n")
     print("| Network |", " | ".join(trainers), "| `fused` over the fastest peer | Of peak |")
     print("|---" * (len(trainers) + 3) + "|")
     for name in names:
-        best = (case := Case(name)).best_times(trainers)
-        cells = [f"{float(f'{1e6 * t[0]:.3g}'):,g} ({t[1]:.0f})" for t in best.values()]
-        ours, fastest = best["fused"][0], min(best[peer][0] for peer in peers)
-        shares = f"{fastest / ours:.1f}×", f"{case.flops / ours / peak:.0%}"
+        best = (case := Case(name)).best_trials(trainers)
+        # In turns, so that a slow spell of the machine falls on all alike.
+        meters = {"peak": peak} | {k: trial.step_seconds for k, trial in best.items()}
+        rounds = [{k: measure() for k, measure in meters.items()} for _ in range(ROUNDS)]
+        medians = {k: median(one[k] for one in rounds) for k in meters}
+        cells = [
+            f"{float(f'{1e6 * medians[k]:.3g}'):,g} ({trial.seconds_to_start:.0f})"
+            for k, trial in best.items()
+        ]
+        ours, fastest = medians["fused"], min(medians[peer] for peer in chosen)
+        shares = f"{fastest / ours:.1f}×", f"{case.flops / ours / medians['peak']:.0%}"
         print("|", " | ".join([name, *cells, *shares]), "|", flush=True)
 
 
@@ -139,4 +161,5 @@ if __name__ == "__main__":
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as cache:
         one_core(options.avx2, cache)
-        report([name for name in (*THESIS, *MLPS) if options.only in name], options.peers)
+        names = [name for name in (*THESIS, *MLPS) if options.only in name]
+        report(names, options.peers, options.avx2)

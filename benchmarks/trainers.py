@@ -1,10 +1,10 @@
 """The same training, by each engine and each peer.
 
-A trainer takes a model and a task, and returns a function that trains all runs for one more epoch
-and gives their batch losses. All start from the same weights and see the same batches.
+A trainer takes a model and a task, and returns a function that trains all runs for so many more
+epochs and gives the last one's batch losses. All start from the same weights and see the same batches.
 """
 
-from itertools import count
+from functools import partial
 
 import numpy as np
 
@@ -13,8 +13,14 @@ from redescent.models import networks
 
 
 def _engine(ensemble):
-    epochs = count(1)
-    return lambda: ensemble.train(epoch := next(epochs), epoch)
+    done = 0
+
+    def train(epochs):
+        nonlocal done
+        done += epochs
+        return ensemble.train(done - epochs + 1, done)
+
+    return train
 
 
 def fused(model, task):
@@ -56,7 +62,7 @@ def _torch_epochs(task, parameters, losses):
             total += loss.detach()
         return (total / len(batches)).numpy()
 
-    return epoch
+    return lambda epochs: [epoch() for _ in range(epochs)][-1]
 
 
 def torch_loop(model, task, transform=lambda losses: losses):
@@ -103,7 +109,7 @@ def _jax_loss(layers, parameters, statistics, x, y):
     return ((x[:, 0] - y) ** 2).mean(), updated
 
 
-def jax_scan(model, task):
+def jax_scan(model, task, **options):
     import jax
     import optax
 
@@ -130,8 +136,12 @@ def jax_scan(model, task):
         updates, moments = adam.update(gradients, moments)
         return (optax.apply_updates(parameters, updates), statistics, moments), loss
 
-    def one_run(state, batches):
-        return jax.lax.scan(step, state, batches)
+    def one_run(state, batches, epochs):
+        def epoch(_, last):
+            state, losses = jax.lax.scan(step, last[0], batches)
+            return state, losses.mean()
+
+        return jax.lax.fori_loop(0, epochs, epoch, (state, np.float32(0)))
 
     state = jax.tree.map(lambda *leaves: np.stack(leaves), *map(start, task.init_keys))
     shape = runs, -1, training.batch_size
@@ -139,15 +149,24 @@ def jax_scan(model, task):
     if runs == 1:  # plain products are faster than batched ones of a single run
         state, batches = jax.tree.map(lambda leaf: leaf[0], (state, batches))
     state, batches = jax.device_put((state, batches))
-    compiled = jax.jit(one_run if runs == 1 else jax.vmap(one_run), donate_argnums=0)
+    all_runs = one_run if runs == 1 else jax.vmap(one_run, (0, 0, None))
+    compiled = jax.jit(all_runs, donate_argnums=0, compiler_options=options)
 
-    def epoch():
+    def train(epochs):
         nonlocal state
-        state, losses = compiled(state, batches)
-        return np.asarray(losses).reshape(runs, -1).mean(1)
+        state, losses = compiled(state, batches, epochs)
+        return np.asarray(losses).reshape(runs)
 
-    return epoch
+    return train
 
 
-ENGINES = {"fused": fused, "torch": torch_engine}
-PEERS = {"loop": torch_loop, "vmap": torch_vmap, "compile": torch_compile, "jax": jax_scan}
+def peers(avx2):
+    """Each peer, in each of the settings that can suit it best."""
+    # XLA's matrix library helps large networks and slows tiny ones. It cannot be held to AVX2.
+    plain = partial(jax_scan, xla_cpu_experimental_ynn_fusion_type="")
+    wide = [partial(jax, xla_cpu_prefer_vector_width=512) for jax in (jax_scan, plain)]
+    jax = [plain] if avx2 else wide
+    return {"loop": [torch_loop], "vmap": [torch_vmap], "compile": [torch_compile], "jax": jax}
+
+
+ENGINES = {"fused": [fused], "torch": [torch_engine]}
