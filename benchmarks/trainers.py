@@ -1,7 +1,7 @@
 """The same training, by each engine and each peer.
 
 A trainer takes a model and a task, and returns a function that trains all runs for so many more
-epochs and gives the last one's batch losses. All start from the same weights and see the same batches.
+epochs and gives the last one's batch losses. All have the same first weights and batches.
 """
 
 from functools import partial

@@ -64,15 +64,16 @@ def forget() -> None:
 
 @cache
 def _source_file(module: str) -> Path | None:
-    parts = module.split(".")
-    if parts[0] == "redescent":
-        roots = [_SOURCE] if parts[1:] else []
+    top, dot, _ = module.partition(".")
+    if top == "redescent":
+        roots = [str(_SOURCE)] if dot else []
     else:
-        roots = [Path.cwd(), *(Path(p) for p in sys.path if not _holds_libraries(p))]
+        roots = [".", *(folder or "." for folder in sys.path if not _holds_libraries(folder))]
     for root in roots:
-        for file in root.joinpath(*parts, "__init__.py"), root.joinpath(*parts).with_suffix(".py"):
+        stem = f"{root}/{module.replace('.', '/')}"
+        for file in Path(f"{stem}/__init__.py"), Path(f"{stem}.py"):
             if file.is_file():
-                return file
+                return file.absolute()
     return None
 
 

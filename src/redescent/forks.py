@@ -20,13 +20,16 @@ from pathlib import Path
 from typing import NoReturn
 
 from redescent.launch import SERVER
-from redescent.recovery import WATCH_SECONDS
 
+IDLE_SECONDS = 0.2
 ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMEXPR")}
 
 
-def start(source: Path) -> None:
-    """Serve this process's jobs, with the package in `source`, for as long as it lasts."""
+def start(source: Path, *expected: str) -> None:
+    """Serve this process's jobs, with the package in `source`, for as long as it lasts.
+
+    When idle, the server gets ready for the `expected` steps.
+    """
     if sys.platform != "linux":  # macOS's own libraries do not survive a fork
         return
     folder = tempfile.mkdtemp(prefix="redescent-")  # closed to other users, as a step runs code
@@ -36,7 +39,7 @@ def start(source: Path) -> None:
         listener.bind(f"{folder}/forks")
         listener.listen(socket.SOMAXCONN)
         server = subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__, str(os.getpid())],
+            [sys.executable, "-P", "-m", __name__, str(os.getpid()), *expected],
             stdin=listener.fileno(),
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
@@ -46,30 +49,43 @@ def start(source: Path) -> None:
         os.environ[SERVER] = listener.getsockname()
 
 
-def serve(listener: socket.socket, owner: int) -> None:
+def serve(listener: socket.socket, owner: int, expected: list[str]) -> None:
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # nobody waits for the forks
     gc.disable()  # imports and compiling go faster
+    listener.settimeout(IDLE_SECONDS)
+    while os.getppid() == owner:
+        try:
+            launcher = listener.accept()[0]
+        except TimeoutError:
+            if expected:
+                _preload(expected.pop())
+            continue
+        with launcher, suppress(OSError):
+            _fork(launcher)
+    shutil.rmtree(Path(listener.getsockname()).parent, ignore_errors=True)
+
+
+def _preload(description: str) -> None:
     from redescent import job
 
-    listener.settimeout(WATCH_SECONDS)
-    while os.getppid() == owner:
-        with suppress(OSError), listener.accept()[0] as launcher:
-            message, streams, _, _ = socket.recv_fds(launcher, 2**16, 3)
-            if len(streams) < 3:
-                continue
-            with open(streams[0], closefd=False) as step:
-                description = step.readline()
-            with suppress(Exception):  # the job will meet the same fault, and report it
-                job.preload(description)
-            gc.collect()
-            gc.freeze()  # else a fork's first collection would copy every page
-            try:
-                if os.fork() == 0:
-                    _run(launcher, streams, description, os.fsdecode(message).split("\0"))
-            finally:
-                for stream in streams:
-                    os.close(stream)
-    shutil.rmtree(Path(listener.getsockname()).parent, ignore_errors=True)
+    with suppress(Exception):  # the job will meet the same fault, and report it
+        job.preload(description)
+    gc.collect()
+    gc.freeze()  # else a fork's first collection would copy every page
+
+
+def _fork(launcher: socket.socket) -> None:
+    message, streams, _, _ = socket.recv_fds(launcher, 2**16, 3)
+    if not streams:  # it was killed
+        return
+    try:
+        with open(streams[0], closefd=False) as step:
+            _preload(description := step.readline())
+        if os.fork() == 0:
+            _run(launcher, streams, description, os.fsdecode(message).split("\0"))
+    finally:
+        for stream in streams:
+            os.close(stream)
 
 
 def _run(
@@ -104,4 +120,4 @@ def _run(
 
 
 if __name__ == "__main__":
-    serve(socket.socket(fileno=0), int(sys.argv[1]))
+    serve(socket.socket(fileno=0), int(sys.argv[1]), sys.argv[2:])

@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any, get_type_hints
 
@@ -59,8 +60,12 @@ def _step(description: str) -> Step:
 
 
 def _settings(step: Step) -> dict[str, Any]:
-    hints = get_type_hints(locate(step.function))
-    return {k: TypeAdapter(hints[k]).validate_python(v) for k, v in step.settings.items()}
+    return {k: _adapter(step.function, k).validate_python(v) for k, v in step.settings.items()}
+
+
+@cache
+def _adapter(function: str, argument: str) -> TypeAdapter[Any]:
+    return TypeAdapter(get_type_hints(locate(function))[argument])
 
 
 def execute(description: str, results: Path, keep_checkpoint: bool = False) -> None:

@@ -11,6 +11,7 @@ from pathlib import Path
 from redescent import forks
 from redescent.launch import SERVER
 from redescent.plan.report import figure_caption
+from redescent.plan.runs import ENGINES
 from redescent.progress import Work, report_in_background
 from redescent.recovery import clear_stale_locks, others_alive, sweep
 
@@ -164,10 +165,21 @@ def copies_to_docs(wildcards):
     return "; ".join(shlex.join(map(str, command)) for command in commands) or "true"
 
 
-def show_progress():
+def jobs_to_run():
+    """Each with its step."""
     steps = {f"{RESULTS}/{path}": step for path, step in PLAN.steps.items()}
-    jobs = [job for job in workflow.dag.needrun_jobs() if job.output and job.output[0] in steps]
-    work = [Work(steps[j.output[0]].seconds, Path(j.output[0]), Path(j.log[0])) for j in jobs]
+    jobs = (job for job in workflow.dag.needrun_jobs() if job.output)
+    return [(job, steps[job.output[0]]) for job in jobs if job.output[0] in steps]
+
+
+def start_forks():
+    """The kernel compiles while the first jobs run."""
+    fused = [step for _, step in jobs_to_run() if ENGINES["fused"] in step.imports]
+    forks.start(SOURCE, *(step.description() for step in fused[:1]))
+
+
+def show_progress():
+    work = [Work(s.seconds, Path(job.output[0]), Path(job.log[0])) for job, s in jobs_to_run()]
     report_in_background(work, logger.info)
 
 
