@@ -97,15 +97,13 @@ class Case:
         return Task(training, {"train": x}, np.sin(x.sum(2)), [*range(runs)], [*range(runs)])
 
     def best_trials(self, trainers):
-        """Each trainer at the best of the ensemble sizes, and then of its settings."""
+        """Each trainer at the best of its settings and of the ensemble sizes."""
         best = {}
-        for name, (usual, *others) in trainers.items():
+        for name, settings in trainers.items():
             sizes = {"loop": [1], "fused": self.ensembles[-1:]}.get(name, self.ensembles)
             if name == "compile":  # compiling is slow, so it gets the size that suits vmap
                 sizes = [best["vmap"].runs if "vmap" in best else self.ensembles[-1]]
-            trials = [Trial(self, usual, runs) for runs in sizes]
-            runs = min(trials, key=attrgetter("quickest")).runs
-            trials += [Trial(self, other, runs) for other in others]
+            trials = (Trial(self, trainer, runs) for trainer in settings for runs in sizes)
             best[name] = min(trials, key=attrgetter("quickest"))
             if abs(best[name].loss / best["fused"].loss - 1) > 2e-3:
                 raise SystemExit(f"{name} computes something else: its loss is {best[name].loss}")

@@ -38,7 +38,7 @@ TABLES = [  # the file's ending, its rows and columns, and which of them grow
 def heaviest_steps(results):
     steps = []
     for file in sorted(results.glob(".steps/**/*.json")):
-        described = json.loads(file.read_text())
+        described = json.loads(file.read_text().partition("\n")[0])
         del described["code_digest"]
         if described["function"].startswith(TIMED):
             steps.append(Step(**described))

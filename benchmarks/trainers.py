@@ -45,6 +45,7 @@ def _torch_epochs(task, parameters, losses):
     """`losses(x, y)` gives each run's MSE on a stacked batch."""
     import torch
 
+    torch.set_flush_denormal(True)  # as `fused` does
     training = task.training
     optimizer = torch.optim.Adam(parameters, training.learning_rate, training.betas, fused=True)
     x, y = (
@@ -84,6 +85,7 @@ def torch_vmap(model, task, transform=lambda losses: losses):
 def torch_compile(model, task):
     import torch
 
+    torch.compiler.reset()  # after eight networks it would silently stop compiling
     trainer = torch_loop if len(task.init_keys) == 1 else torch_vmap
     return trainer(model, task, lambda losses: torch.compile(losses, dynamic=False))
 
