@@ -11,6 +11,7 @@ import pytest
 
 from redescent import code
 from redescent.launch import SERVER
+from redescent.plan.runs import ENGINES
 from redescent.step import Step
 
 SOURCE = Path(__file__).parents[1] / "src"
@@ -23,10 +24,8 @@ input()
 """
 STEPS = """
 import os, signal, time
-import numpy as np
 
 def parent(): return str(os.getppid())
-def noise(): return str(np.random.random())
 def fault(): print("so far"); return 1 / 0
 def killed(): os.kill(os.getpid(), signal.SIGKILL)
 def endless(): print(os.getpid(), flush=True); time.sleep(600)
@@ -97,8 +96,12 @@ def test_jobs_are_forked_unless_they_want_threads_or_the_server_has_gone(run):
     assert run.result("parent") == str(os.getpid())
 
 
-def test_forks_do_not_share_a_random_stream(run):
-    assert run.result("noise") != run.result("noise")
+def test_only_our_own_code_on_a_cpu_may_be_forked():
+    train, engine = "redescent.training.train:train", ENGINES["torch"]
+    assert Step(train, [], imports=[engine]).may_fork
+    assert not Step(train, [], imports=[engine], gpu=True).may_fork
+    assert not Step(train, [], imports=[engine, "mine:Net"]).may_fork
+    assert not Step(train, [], imports=["sklearn.ensemble.BaggingRegressor"]).may_fork
 
 
 def test_a_failure_reaches_the_log_and_spares_later_jobs(run):

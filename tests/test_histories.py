@@ -3,6 +3,7 @@ import json
 
 import numpy as np
 import pytest
+import torch  # noqa: F401
 import xarray as xr
 from studies import DATA, build
 
@@ -24,7 +25,10 @@ def test_a_history_has_the_promised_layout(tmp_path):
     assert np.isfinite(history["test_mse"]).all()
     assert (history["test_mse"].sel(model="line").std("epoch") < 1e-12).all()
     np.testing.assert_allclose(history["weight_histogram"].sel(model="net[2]").sum("weight"), 1)
-    assert {"numpy", "numba"} <= set(json.loads(history.attrs["versions"]))
+    versions = json.loads(history.attrs["versions"])
+    assert versions["numpy"] == np.__version__
+    assert "numba" in versions
+    assert "torch" not in versions  # though this process has loaded it
 
 
 def test_true_and_null_settings_save_load_and_save_again(tmp_path):

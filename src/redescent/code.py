@@ -35,21 +35,31 @@ def locate(path: str) -> Any:
         raise InputError(f"cannot import {path}: {error}") from error
 
 
-@cache
 def code_digest(*modules: str) -> str:
     """A digest of the modules and of all they import from this package or the user's own code.
 
     Comments, docstrings and layout do not count. Of the config package only the settings' public
     methods do: the settings themselves are digested with each step. Call `forget` to see edits.
     """
+    return digest({module: tree for module, tree in _imported(*modules).items() if tree})
+
+
+def packages(*modules: str) -> set[str]:
+    """Every top-level package that the code of that digest imports."""
+    return {module.partition(".")[0] for module in _imported(*modules)}
+
+
+@cache
+def _imported(*modules: str) -> dict[str, str]:
+    """Each name that is reached, with the digest of its source if it is ours or the user's."""
     trees: dict[str, str] = {}
     waiting = list(modules)
     while waiting:
-        module = waiting.pop()
-        if module not in trees and (file := _source_file(module)):
-            trees[module], imported = _read(file, module)
+        if (module := waiting.pop()) not in trees:
+            file = _source_file(module)
+            trees[module], imported = _read(file, module) if file else ("", [])
             waiting += imported
-    return digest(trees)
+    return trees
 
 
 def is_users(module: str) -> bool:
@@ -58,7 +68,7 @@ def is_users(module: str) -> bool:
 
 
 def forget() -> None:
-    for cached in code_digest, _source_file, _read:
+    for cached in _imported, _source_file, _read:
         cached.cache_clear()
 
 

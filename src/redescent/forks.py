@@ -5,6 +5,7 @@ it the job's arguments and its three standard streams, and gets back the exit st
 """
 
 import atexit
+import faulthandler
 import gc
 import os
 import shutil
@@ -28,7 +29,7 @@ ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "
 def start(source: Path, *expected: str) -> None:
     """Serve this process's jobs, with the package in `source`, for as long as it lasts.
 
-    When idle, the server gets ready for the `expected` steps.
+    When idle, the server loads what the `expected` steps need. While it loads, no job starts.
     """
     if sys.platform != "linux":  # macOS's own libraries do not survive a fork
         return
@@ -66,9 +67,9 @@ def serve(listener: socket.socket, owner: int, expected: list[str]) -> None:
 
 
 def _preload(description: str) -> None:
-    from redescent import job
-
     with suppress(Exception):  # the job will meet the same fault, and report it
+        from redescent import job
+
         job.preload(description)
     gc.collect()
     gc.freeze()  # else a fork's first collection would copy every page
@@ -91,10 +92,6 @@ def _fork(launcher: socket.socket) -> None:
 def _run(
     launcher: socket.socket, streams: list[int], description: str, arguments: list[str]
 ) -> NoReturn:
-    import numpy as np
-
-    from redescent import job
-
     def end_with_launcher() -> None:
         with suppress(OSError):
             launcher.recv(1)
@@ -106,10 +103,12 @@ def _run(
             os.dup2(stream, standard)  # which also lets go of the listener
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         gc.enable()
-        np.random.seed()  # noqa: NPY002 (as in a new process, for the user's own code)
+        faulthandler.enable()
         threading.Thread(target=end_with_launcher, daemon=True).start()
+        from redescent import job
+
         status = job.run(description, *arguments)
-    except (Exception, SystemExit):
+    except Exception:
         traceback.print_exc()
     finally:
         with suppress(OSError):

@@ -3,21 +3,22 @@
 import json
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any, get_type_hints
 
 from pydantic import TypeAdapter
 
 from redescent import storage
-from redescent.code import forget, locate, split_path
+from redescent.code import forget, locate, packages, split_path
 from redescent.errors import InputError
 from redescent.recovery import end_with
 from redescent.step import Paths, Step
 
 FORMAT_VERSION = 1
-READERS = "pandas", "xarray", "netCDF4"
-LIBRARIES = "numpy", "numba", "llvmlite", "torch", "scipy", "sklearn", *READERS
+LIBRARIES = "numpy", "numba", "llvmlite", "torch", "scipy", "sklearn", "pandas", "xarray", "netCDF4"
 INHERITED = "seed", "engine", "study_settings", "training_code_digest"
 
 
@@ -37,17 +38,15 @@ def run(description: str, results: str, *schedulers: str) -> int:
 
 
 def preload(description: str) -> None:
-    """Load what a step needs of this package and its libraries, and none of the user's code."""
+    """Load what a step needs: its code, the schemas of its settings, and any compiled kernel."""
     forget()
-    step = _step(description)
-    for path in step.function, *step.imports:
-        known = path.partition(".")[0] in ("redescent", *LIBRARIES)
-        if known and hasattr(loaded := locate(path), "preload"):
-            loaded.preload()
-    if step.function.startswith("redescent."):
-        _settings(step)  # which builds their schemas
-    if step.datasets:
-        import xarray  # noqa: F401
+    if (step := _step(description)).may_fork:
+        _settings(step)
+        for loaded in map(locate, step.imports):
+            if hasattr(loaded, "preload"):
+                loaded.preload()
+        if step.datasets:
+            import xarray  # noqa: F401
 
 
 def _step(description: str) -> Step:
@@ -119,14 +118,20 @@ def _save(result: Any, path: Path, step: Step, results: Path) -> None:
             path.write_text(result, encoding="utf-8")
 
 
+def _versions(imported: set[str]) -> dict[str, str]:
+    """Not of all that is loaded, which in a fork depends on the jobs before it."""
+    versions = {}
+    for name in filter(imported.__contains__, LIBRARIES):
+        with suppress(PackageNotFoundError):  # an import that this environment never reaches
+            versions[name] = version(name.replace("sklearn", "scikit-learn"))
+    return versions
+
+
 def _provenance(step: Step, results: Path, own: dict[str, Any]) -> dict[str, Any]:
     source = storage.read_attributes(results / step.inputs[0]) if step.datasets else {}
-    versions = {
-        name: str(sys.modules[name].__version__) for name in LIBRARIES if name in sys.modules
-    }
+    versions = _versions(packages(*step.modules, "netCDF4"))
     for earlier in source, own:  # what trained the runs matters most
-        used = json.loads(earlier.get("versions", "{}"))
-        versions |= {name: version for name, version in used.items() if name not in READERS}
+        versions |= json.loads(earlier.get("versions", "{}"))
     inherited = {key: source[key] for key in INHERITED if key in source and key not in own}
     return inherited | {
         "settings": json.dumps({k: v for k, v in step.settings.items() if k != "places"}),

@@ -21,7 +21,7 @@ def launch(arguments: list[str]) -> int | str:
                 socket.send_fds(server, [b"\0".join(map(os.fsencode, arguments))], [0, 1, 2])
                 if status := server.recv(1):
                     return status[0]
-            return "The job's process was killed, perhaps for lack of memory."
+            return "The job's process crashed or was killed, perhaps for lack of memory."
     from redescent import job
 
     return job.run(sys.stdin.readline(), *arguments)

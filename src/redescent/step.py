@@ -39,9 +39,18 @@ class Step:
             paths += [value] if isinstance(value, str) else several
         return paths
 
+    @property
+    def modules(self) -> list[str]:
+        return [split_path(path)[0] for path in (self.function, *self.imports)]
+
     @cached_property
     def code_digest(self) -> str:
-        return code_digest(*(split_path(path)[0] for path in (self.function, *self.imports)))
+        return code_digest(*self.modules)
+
+    @property
+    def may_fork(self) -> bool:
+        """Others' code may need exit hooks or workers, and a GPU must be new to the process."""
+        return not self.gpu and all(module.startswith("redescent.") for module in self.modules)
 
     def description(self) -> str:
         """All that the outputs depend on, apart from the inputs' contents, as JSON."""

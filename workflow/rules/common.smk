@@ -19,6 +19,7 @@ ENVIRONMENT = "../../envs/environment.yaml"
 GPU_ENVIRONMENT = "../../envs/cuda.yaml"
 BY_DIGEST = ("calibrations/", "prepared/", "runs/")
 IN_CONDA = "CONDA" in {method.name for method in workflow.deployment_settings.deployment_method}
+STEPS = {f"{RESULTS}/{path}": step for path, step in PLAN.steps.items()}
 SHORT_SECONDS = 60
 OVERHEAD_MEGABYTES = 500  # a cluster's job also holds two Snakemake processes
 
@@ -134,8 +135,7 @@ def job_command(wildcards, output):
     command = [python, "-P", "-m", "redescent.launch", RESULTS, str(os.getpid())]
     # Two versions of Numba would each overwrite what the other has compiled.
     cache = 'NUMBA_CACHE_DIR="$CONDA_PREFIX/var/numba" ' if IN_CONDA else ""
-    # A fork cannot use a GPU that its parent has so much as counted.
-    alone = f"{SERVER}= " if output[0].startswith(f"{RESULTS}/runs/gpu/") else ""
+    alone = "" if STEPS[output[0]].may_fork else f"{SERVER}= "
     return f"{alone}{cache}{search_path} {shlex.join(command)}"
 
 
@@ -167,13 +167,12 @@ def copies_to_docs(wildcards):
 
 def jobs_to_run():
     """Each with its step."""
-    steps = {f"{RESULTS}/{path}": step for path, step in PLAN.steps.items()}
     jobs = (job for job in workflow.dag.needrun_jobs() if job.output)
-    return [(job, steps[job.output[0]]) for job in jobs if job.output[0] in steps]
+    return [(job, STEPS[job.output[0]]) for job in jobs if job.output[0] in STEPS]
 
 
 def start_forks():
-    """The kernel compiles while the first jobs run."""
+    """Told of a training job, the server compiles the kernel while the noise is calibrated."""
     fused = [step for _, step in jobs_to_run() if ENGINES["fused"] in step.imports]
     forks.start(SOURCE, *(step.description() for step in fused[:1]))
 

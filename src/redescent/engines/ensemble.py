@@ -24,6 +24,8 @@ class Task:
 
 
 class Ensemble(Protocol):
+    """It may also have a class method `preload`, which is called before a job is forked."""
+
     @property
     def n_parameters(self) -> int: ...
 

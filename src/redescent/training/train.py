@@ -44,9 +44,9 @@ def train(block: Block, engine: str, loader: str, population: Path, checkpoint: 
             if epoch == stop:
                 test = ensemble.predict("test", np.arange(len(loss)))
                 _measure(record, ensemble, epoch, loss, test)
-            if len(watched):
-                test = test[watched] if epoch == stop else ensemble.predict("test", watched)
-                stopping.watch(epoch, watched, test)
+                stopping.watch(epoch, watched, test[watched])
+            elif len(watched):
+                stopping.watch(epoch, watched, ensemble.predict("test", watched))
             saved.save_if_due(epoch)
             pace.report(epoch)
     return record.contents(ensemble.n_parameters, engine_name)

@@ -35,10 +35,10 @@ def read_out(op: Any, batch: Batch) -> None:
 @inlined
 def start_backward(op: Any, batch: Batch, targets: Pointer, step_rows: int, region: int) -> float:
     """Sum the squared errors, and pass the MSE's gradient back through the last layer."""
-    dy, squares, sums = batch.work + op.y, zeros(1, 1), zeros(1, 1)  # it replaces y
+    y, dy, squares, sums = batch.work + op.y, batch.work + op.dy, zeros(1, 1), zeros(1, 1)
     for column in range(0, batch.rows, LANES):
         c = place(batch, column)
-        error = (vector(dy + c, LANES) - vector(targets + c, LANES)) * vector(batch.live + c, LANES)
+        error = (vector(y + c, LANES) - vector(targets + c, LANES)) * vector(batch.live + c, LANES)
         squares += error * error
         d = error * np.float32(2 / step_rows)
         sums += d
