@@ -61,7 +61,8 @@ def peak_meter():
 
     memory, turns = np.zeros(12 * LANES, np.float32), 10**7
     spin(memory, 1)
-    return lambda: 24 * LANES * turns / seconds(spin, memory, turns)
+    # The best of three, as a peer's threads may still be freeing its memory.
+    return lambda: 24 * LANES * turns / min(seconds(spin, memory, turns) for _ in range(3))
 
 
 class Case:
