@@ -165,9 +165,8 @@ def train_epoch(
             forward(operations, batch, np.bool_(True))
             total += start_backward(readout, batch, targets, end - begin, machine.region)
             backward(operations, batch, rule)
-        state = address(machine.states) + run * machine.states.shape[1]
-        for at in range(machine.first_vector, machine.region, LANES):
-            update(state + at, vector(state + (3 * machine.region + at), LANES), rule)
+        vectors = address(machine.states) + (run * machine.states.shape[1] + machine.first_vector)
+        update(vectors, vectors + 3 * machine.region, machine.region - machine.first_vector, rule)
     return total / n
 
 

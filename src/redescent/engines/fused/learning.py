@@ -49,17 +49,27 @@ class Update(NamedTuple):
 
 
 @inlined
-def update(parameters: Pointer, gradient: Any, rule: Update) -> None:
+def _update_register(parameters: Pointer, gradient: Pointer, rule: Update, adam: bool) -> None:
     first, second = parameters + rule.region, parameters + 2 * rule.region
     w = vector(parameters, LANES)
-    g = gradient + rule.weight_decay * w
+    g = vector(gradient, LANES) + rule.weight_decay * w
     step = rule.first_decay * vector(first, LANES) + rule.first_gain * g
     store(first, step, 0)
-    if rule.adam:
+    if adam:
         v = rule.second_decay * vector(second, LANES) + rule.second_gain * g * g
         store(second, v, 0)
         step = step / (sqrt(v) * rule.second_correction + ADAM_EPSILON)
     store(parameters, w - rule.rate * step, 0)
+
+
+@inlined
+def update(parameters: Pointer, gradients: Pointer, size: int, rule: Update) -> None:
+    if rule.adam:  # once, and not for each register
+        for at in range(0, size, LANES):
+            _update_register(parameters + at, gradients + at, rule, np.bool_(True))
+    else:
+        for at in range(0, size, LANES):
+            _update_register(parameters + at, gradients + at, rule, np.bool_(False))
 
 
 @inlined
@@ -137,6 +147,5 @@ def learn_linear(op: Any, batch: Batch, rule: Update) -> None:
             _one(op, batch, w, dw, rule.region)
         if batch.last:
             for i in range(width):
-                for at in range(i * row_of_tiles, i * row_of_tiles + inputs * BLOCK, LANES):
-                    update(w + at, vector(dw + at, LANES), rule)
+                update(w + i * row_of_tiles, dw + i * row_of_tiles, inputs * BLOCK, rule)
         row += width

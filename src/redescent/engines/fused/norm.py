@@ -5,16 +5,18 @@ from typing import Any
 import numpy as np
 
 from redescent.engines.fused.batch import Batch, inlined, place, units_at
-from redescent.engines.fused.layout import ALIGNMENT, BLOCK, PANEL
+from redescent.engines.fused.layout import ALIGNMENT, BLOCK, PANEL, padded
 from redescent.engines.fused.simd import LANES, relu, spread, sqrt, store, totals, vector, zeros
 from redescent.models.networks import NORM_EPSILON, NORM_MOMENTUM
+
+_padded = inlined(padded)
 
 
 @inlined
 def normalise(op: Any, batch: Batch, training: bool) -> None:
     """y = γ (x − mean) / SD + β. The deviation x − mean replaces x."""
     rows, live, units = batch.rows, batch.live, op.outputs
-    x, y, size = batch.work + op.x, batch.work + op.y, -(-units // ALIGNMENT) * ALIGNMENT
+    x, y, size = batch.work + op.x, batch.work + op.y, _padded(units, ALIGNMENT)
     gamma, beta, share = batch.state + op.weight, batch.state + op.bias, np.float32(1 / rows)
     running, statistics = batch.state + op.running_statistics, batch.work + op.batch_statistics
     inverse_sd, scale = statistics + 2 * size, statistics + 3 * size
@@ -58,7 +60,7 @@ def normalise_backward(op: Any, batch: Batch, region: int) -> None:
     """dβ = Σ dy and dγ = Σ dy x̂; then dx = γ/SD · (dy − (dβ + x̂ dγ) / rows) replaces dy."""
     rows, live, units = batch.rows, batch.live, op.outputs
     deviation, dy = batch.work + op.x, batch.work + op.dy
-    size, share = -(-units // ALIGNMENT) * ALIGNMENT, np.float32(1 / rows)
+    size, share = _padded(units, ALIGNMENT), np.float32(1 / rows)
     level = batch.work + op.batch_statistics  # the mean and variance are no longer needed
     slope, inverse_sd, scale = level + size, level + 2 * size, level + 3 * size
     d_gamma, d_beta = batch.state + (op.weight + 3 * region), batch.state + (op.bias + 3 * region)
