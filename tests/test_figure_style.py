@@ -1,6 +1,6 @@
 import io
 
-from redescent.figures.style import panels
+from redescent.figures.style import legend_below, panels, styled
 
 
 def test_a_saved_figure_is_laid_out_again_only_after_a_change(monkeypatch):
@@ -15,3 +15,18 @@ def test_a_saved_figure_is_laid_out_again_only_after_a_change(monkeypatch):
     axes.set_ylabel("two\nlines")
     figure.savefig(io.BytesIO())
     assert axes.get_position().x0 > left
+
+
+def test_a_long_legend_leaves_the_panels_their_height():
+    @styled
+    def inches(lines):
+        figure, (axes,) = panels(1)
+        for line in range(lines):
+            axes.plot([0, 1], label=f"width {line}")
+        legend_below(figure)
+        figure.savefig(io.BytesIO())
+        below = figure.legends[0].get_window_extent().y1
+        assert below < axes.get_window_extent().y0
+        return axes.get_position().height * figure.get_figheight()
+
+    assert inches(120) > 0.6 * inches(1)

@@ -18,6 +18,8 @@ from matplotlib.figure import Figure
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
 GUIDE: dict[str, Any] = {"color": "0.35", "linewidth": 0.8, "linestyle": ":"}
 WIDTH = 7.0  # inches
+LEGEND_ROW = 0.16  # inches
+LEGEND_ROWS = 5  # for more, a figure grows, or they would crowd out its panels
 STYLE: Any = {
     "axes.prop_cycle": cycler(color=COLOURS),
     "axes.spines.right": False,
@@ -146,3 +148,5 @@ def legend_below(figure: Figure, columns: int = 3) -> None:
     }
     if entries:
         figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=columns)
+        more_rows = max(-(-len(entries) // columns) - LEGEND_ROWS, 0)
+        figure.set_figheight(figure.get_figheight() + more_rows * LEGEND_ROW)
