@@ -1,4 +1,4 @@
-# Enough draws of the thesis's largest network for a verdict: about an hour of one core.
+# Enough draws of the thesis's largest network for a verdict: about 40 minutes of one core.
 # It shares the results folder with config.yaml, whose two draws it reuses.
 run: [extreme1, extreme2, extreme3, extreme]
 

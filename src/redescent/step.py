@@ -27,7 +27,7 @@ class Step:
     checkpoint: str | None = None
     # What a scheduler and a person want to know. None of it changes a result.
     title: str = ""
-    seconds: float = 2.0
+    seconds: float = 0.5
     memory_mb: int = 500
     gpu: bool = False
 

@@ -15,7 +15,7 @@ from redescent.training.epochs import recorded_epochs, snapshot_epochs
 class Cost:
     seconds: float
     megabytes: float
-    shared_seconds: float = 1.0
+    shared_seconds: float = 0.2
     """Paid once by a job, however many runs it holds."""
     shared_megabytes: float = 300
 
@@ -36,9 +36,8 @@ def run_cost(block: Block, features: int, engine: str) -> Cost:
     seconds = (steps * max(batch, 32) + evaluated / 3) * row_seconds + evaluated * 4e-9
     if engine == "fused":
         at_once = batch if getattr(block.model, "batch_norm", True) else min(batch, CHUNK)
-        return Cost(
-            seconds, (data_bytes + 48 * parameters) / 1e6, 1, 300 + 20 * units * at_once / 1e6
-        )
+        megabytes = (data_bytes + 48 * parameters) / 1e6
+        return Cost(seconds, megabytes, shared_megabytes=300 + 20 * units * at_once / 1e6)
     effort = 3 if block.training.gradient_penalty else 1
     megabytes = (data_bytes + 48 * parameters + 24 * effort * units * max(batch, 512)) / 1e6
     if block.device == "cuda":
@@ -68,4 +67,4 @@ def _solved(block: Block, inputs: int, rows: int, data_bytes: float) -> Cost:
     if isinstance(model, models.Polynomial):
         p = comb(inputs + p, p)
     seconds = 1e-3 + 5e-10 * n * p * min(n, p) + 1.5e-8 * rows * p
-    return Cost(seconds, data_bytes / 1e6, 0.5, 200 + 8 * p * (6 * n + 3 * block.test_size) / 1e6)
+    return Cost(seconds, data_bytes / 1e6, 0.1, 200 + 8 * p * (6 * n + 3 * block.test_size) / 1e6)

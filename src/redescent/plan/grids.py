@@ -153,7 +153,6 @@ def _data_file(one: Planned) -> list[str]:
         files={"calibration": one.source.step.outputs[0]},
         imports=one.source.step.imports,
         title=f"Simulating the data of {one.variant.name}",
-        seconds=0.5,
     )
     return [one.plan.add(step)]
 

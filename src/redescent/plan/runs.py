@@ -44,7 +44,7 @@ class Runs:
             {"study": name, "grid": grid, "places": self.places},
             files={"blocks": [step.outputs[0] for step in self.steps]},
             title=f"Joining the {what} of {name}",
-            seconds=0.5 + 0.02 * len(self.steps),
+            seconds=0.1 + 0.02 * len(self.steps),
         )
 
 
