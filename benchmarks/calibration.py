@@ -14,7 +14,7 @@ import xarray as xr
 from benchmarks import simulations
 from redescent.analysis import descent, emc
 from redescent.analysis.curves import Curve
-from redescent.analysis.verdict import judge
+from redescent.analysis.descent.verdict import judge
 
 DRAWS = (4, 8, 16, 32)
 PEAKED = ("peak", "double descent")

@@ -8,9 +8,9 @@ from unittest.mock import patch
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from redescent import job
 from redescent.engines.fused.ensemble import FusedEnsemble
 from redescent.plan.planner import make_plan
+from redescent.runtime import job
 
 JOBS = (
     "small of experiment1",

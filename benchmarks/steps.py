@@ -19,11 +19,11 @@ from sklearn.datasets import make_friedman1
 from threadpoolctl import threadpool_limits
 
 import redescent
-from redescent import job
-from redescent.code import locate
 from redescent.config.table import Table
 from redescent.data.table.prepare import prepare
-from redescent.step import Step
+from redescent.runtime import job
+from redescent.runtime.imports import locate
+from redescent.runtime.step import Step
 
 TIMED = "redescent.analysis.", "redescent.training.aggregate", "redescent.figures."
 TABLES = [  # the file's ending, its rows and columns, and which of them grow

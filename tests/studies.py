@@ -2,8 +2,8 @@
 
 import xarray as xr
 
-from redescent.job import execute
 from redescent.plan.planner import make_plan
+from redescent.runtime.job import execute
 
 DATA = {"kind": "gaussian", "features": 4, "noise_sd": 0.5}
 

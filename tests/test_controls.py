@@ -5,8 +5,9 @@ import pytest
 import xarray as xr
 from studies import build
 
-from redescent.analysis import best_rate, emc_peak
-from redescent.analysis.closed_form import least_squares_risk, spectral_risk
+from redescent.analysis.descent.closed_form import least_squares_risk, spectral_risk
+from redescent.analysis.emc import peak as emc_peak
+from redescent.analysis.thesis import best_rate
 from redescent.config.grid import Grid
 
 GAUSSIAN = {"kind": "gaussian", "features": 50, "noise_sd": 0.5}

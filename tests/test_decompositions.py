@@ -4,13 +4,20 @@ import numpy as np
 import pytest
 import xarray as xr
 
-from redescent.analysis import bias_variance, changes, complexity, effects, second_descent, terms
-from redescent.code import locate
+from redescent.analysis.decomposition import (
+    bias_variance,
+    complexity,
+    differences,
+    effects,
+    estimates,
+    second_descent,
+)
 from redescent.config.config import load
 from redescent.errors import InputError
-from redescent.job import execute
 from redescent.plan.planner import plan_study
 from redescent.plan.steps import Plan
+from redescent.runtime.imports import locate
+from redescent.runtime.job import execute
 from tests.histories import assert_saves
 
 GAUSSIAN = {"kind": "gaussian", "features": 10, "noise_sd": 0.5}
@@ -27,7 +34,7 @@ def build(folder, models, data=GAUSSIAN, **study):
         if not path.endswith(".pdf"):
             execute(step.description(), folder)
         elif not step.function.startswith(
-            ("redescent.figures.curves", "redescent.figures.variants")
+            ("redescent.figures.curves", "redescent.figures.ladders")
         ):
             datasets = {name: read(folder, paths) for name, paths in step.datasets.items()}
             assert locate(step.function)(**datasets, **step.settings).axes[0].has_data()
@@ -99,7 +106,7 @@ def test_the_claim_is_supported_where_complexity_does_fall(peaked):
 )
 def test_a_change_is_judged_draw_by_draw(shift, verdict):
     before = xr.Dataset({"by_draw": (("term", "draw"), [[0, 9, -9, 4]])}, {"term": ["bias2"]})
-    (row,) = changes.changes(
+    (row,) = differences.changes(
         before, before + shift + [0.1, -0.1, 0.1, -0.1] * xr.ones_like(before["by_draw"]), 0.95
     )
     assert row["verdict"] == verdict
@@ -194,7 +201,7 @@ def test_how_many_models_are_read_at_once_changes_nothing(tmp_path, monkeypatch)
     """One model is deterministic and has no perturbed refits, and the other is neither."""
     models = {"line": LEAST_SQUARES, "forest": {"kind": "forest", "leaves": 4}}
     together = build(tmp_path, models, sample_sizes=[12, 20], draws=4, inits=2)
-    monkeypatch.setattr(terms, "VALUES_AT_ONCE", 1)
+    monkeypatch.setattr(estimates, "VALUES_AT_ONCE", 1)
     runs = together["history"], together["predictions"]
     refits = together["shared_predictions"], together["perturbed_predictions"]
     apart = bias_variance.analyse(*runs, deterministic=["line"]), complexity.analyse(*runs, *refits)

@@ -6,8 +6,9 @@ from histories import along, assert_saves, awkward, complete, diverge
 from scipy import stats
 
 from benchmarks import calibration, simulations
-from redescent.analysis import descent, moves
-from redescent.analysis.simultaneous import compare, holm
+from redescent.analysis import descent
+from redescent.analysis.descent import moves
+from redescent.stats.simultaneous import compare, holm
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning:(redescent|xarray)")
 
@@ -188,5 +189,5 @@ def test_a_long_curve_is_compared_a_few_pairs_at_a_time(monkeypatch):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 10e6  # all pairs at once take 90 MB
-    monkeypatch.setattr("redescent.analysis.simultaneous.PAIRS_AT_ONCE", pieces.pairs)
+    monkeypatch.setattr("redescent.stats.simultaneous.PAIRS_AT_ONCE", pieces.pairs)
     assert pieces.smallest_p == pytest.approx(compare(values).smallest_p, rel=1e-4)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import xarray as xr
 
-from redescent.analysis import bias_variance, complexity, terms
+from redescent.analysis.decomposition import bias_variance, complexity, estimates
 from redescent.data.sample import Rows
 from redescent.training.samples import _shared
 
@@ -47,7 +47,7 @@ def runs(dims=ON_ROWS, **arrays):
 
 
 def estimated(values, positive):
-    return terms.with_intervals(values, positive, 0.95)
+    return estimates.with_intervals(values, positive, 0.95)
 
 
 def equation_four(rows, fit):
@@ -60,7 +60,7 @@ def equation_four(rows, fit):
     x, y = (np.stack([getattr(one, name).swapaxes(0, 1) for one in sets]) for name in "xy")
     cell = runs(train_prediction=fit(rows.x, rows.y, rows.x), train_y=rows.y, train_f=rows.f)
     found = complexity.equation_four(cell, runs(train_prediction=fit(x, y, x)))
-    return estimated(xr.Dataset({"by_draw": terms.stacked(found)}), complexity.POSITIVE)
+    return estimated(xr.Dataset({"by_draw": estimates.stacked(found)}), complexity.POSITIVE)
 
 
 def check(result, truths, least=0.92, uncertainty=0.0):
@@ -140,7 +140,7 @@ def test_pseudovalues_are_those_of_leaving_each_draw_out():
         return np.mean([matrix[i, j] for i in draws for j in draws if i != j])
 
     expected = [6 * mean(range(6)) - 5 * mean(set(range(6)) - {out}) for out in range(6)]
-    found = terms.over_pairs(xr.DataArray(matrix, dims=("draw", "other")))
+    found = estimates.over_pairs(xr.DataArray(matrix, dims=("draw", "other")))
     np.testing.assert_allclose(found, expected)
 
 
@@ -155,5 +155,5 @@ def test_perturbation_finds_the_degrees_of_freedom_and_effective_parameters():
 
     moved = rows.y + 0.25 * random.standard_normal(rows.y.shape)
     found = complexity.sensitivities(fitted(rows.y), fitted(moved))
-    result = estimated(xr.Dataset({"by_draw": terms.stacked(found)}), complexity.POSITIVE)
+    result = estimated(xr.Dataset({"by_draw": estimates.stacked(found)}), complexity.POSITIVE)
     check(result, {"degrees_of_freedom": p, "effective_parameters": n * p / (n - p - 1)})

@@ -5,7 +5,7 @@ import pytest
 import torch
 from scipy.optimize import LinearConstraint, minimize
 
-from redescent.analysis import autoencoder, sparse_svm
+from redescent.analysis.decomposition import autoencoder, sparse_svm
 from redescent.config.studies import Autoencoder, Encoder, SparseSvm
 from redescent.figures import autoencoder as autoencoder_figure
 from redescent.figures import sparse_svm as svm_figure

@@ -9,15 +9,15 @@ from pathlib import Path
 import psutil
 import pytest
 
-from redescent import code
-from redescent.launch import SERVER
 from redescent.plan.runs import ENGINES
-from redescent.step import Step
+from redescent.runtime import digests
+from redescent.runtime.launch import SERVER
+from redescent.runtime.step import Step
 
 SOURCE = Path(__file__).parents[1] / "src"
 OWNER = f"""
 import os, pathlib
-from redescent import forks
+from redescent.runtime import forks
 forks.start(pathlib.Path({str(SOURCE)!r}))
 print(os.environ[forks.SERVER], flush=True)
 input()
@@ -48,11 +48,11 @@ class Run:
         return psutil.Popen([sys.executable, *arguments], env=self.environment, text=True, **pipes)
 
     def plan(self, function):
-        code.forget()
+        digests.forget()
         return Step(f"own_steps:{function}", ["out.txt"]).description()
 
     def start(self, description):
-        launcher = self.python("-m", "redescent.launch", "results")
+        launcher = self.python("-m", "redescent.runtime.launch", "results")
         print(description, file=launcher.stdin, flush=True)
         return launcher
 
@@ -73,7 +73,7 @@ def run(tmp_path, monkeypatch):
     run = Run(tmp_path)
     yield run
     run.owner.communicate("\n")
-    code.forget()
+    digests.forget()
 
 
 def has_ended(process):

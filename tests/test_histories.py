@@ -7,7 +7,8 @@ import torch  # noqa: F401
 import xarray as xr
 from studies import DATA, build
 
-from redescent.analysis import descent, moments, summary
+from redescent.analysis import descent, summary
+from redescent.analysis.thesis import moments
 from redescent.figures import curves
 from redescent.training.epochs import histogram_epochs, recorded_epochs, snapshot_epochs
 from redescent.training.record import mean_square

@@ -20,8 +20,8 @@ import xarray as xr
 import yaml
 from studies import DATA
 
-from redescent import job
 from redescent.plan.planner import make_plan
+from redescent.runtime import job
 from redescent.training import checkpoint
 
 ROOT = Path(__file__).parents[1]
@@ -104,7 +104,7 @@ def test_a_failed_write_says_so_and_spares_the_checkpoint(tmp_path, interrupt, i
     before = saved.read_bytes()
     (step,) = (s for s in make_plan(own).needed([HISTORY]).values() if s.checkpoint)
     done = subprocess.run(
-        [sys.executable, "-m", "redescent.launch", tmp_path],
+        [sys.executable, "-m", "redescent.runtime.launch", tmp_path],
         input=step.description(),
         env=os.environ | {"PYTHONPATH": ROOT / "src", "REDESCENT_CHECKPOINT_SECONDS": interval},
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000)),

@@ -9,8 +9,8 @@ import xarray as xr
 from studies import DATA, build
 
 from redescent import storage
-from redescent.job import execute
 from redescent.plan.planner import make_plan
+from redescent.runtime.job import execute
 
 MODELS = {
     "net": {"kind": "skip", "hidden": [6, 7, 6]},

@@ -71,7 +71,7 @@ def _data(table: str | None, target: str | None, settings: list[str]) -> dict[st
 def init(data: dict[str, Any]) -> None:
     from redescent import storage
     from redescent.plan.planner import make_plan
-    from redescent.progress import duration
+    from redescent.runtime.progress import duration
     from redescent.starter import starter
 
     if os.path.lexists(CONFIG):

@@ -8,12 +8,12 @@ import sys
 import time
 from pathlib import Path
 
-from redescent import forks
-from redescent.launch import SERVER
+from redescent.runtime import forks
+from redescent.runtime.launch import SERVER
 from redescent.plan.report import figure_caption
 from redescent.plan.runs import ENGINES
-from redescent.progress import Work, report_in_background
-from redescent.recovery import clear_stale_locks, others_alive, sweep
+from redescent.runtime.progress import Work, report_in_background
+from redescent.runtime.recovery import clear_stale_locks, others_alive, sweep
 
 ENVIRONMENT = "../../envs/environment.yaml"
 GPU_ENVIRONMENT = "../../envs/cuda.yaml"
@@ -132,7 +132,7 @@ def job_command(wildcards, output):
     """Snakemake does not track a param that takes `output`, so another Python reruns nothing."""
     python = "python" if IN_CONDA else sys.executable
     search_path = f"PYTHONPATH={shlex.quote(str(SOURCE))}${{PYTHONPATH:+:$PYTHONPATH}}"
-    command = [python, "-P", "-m", "redescent.launch", RESULTS, str(os.getpid())]
+    command = [python, "-P", "-m", "redescent.runtime.launch", RESULTS, str(os.getpid())]
     # Two versions of Numba would each overwrite what the other has compiled.
     cache = 'NUMBA_CACHE_DIR="$CONDA_PREFIX/var/numba" ' if IN_CONDA else ""
     alone = "" if STEPS[output[0]].may_fork else f"{SERVER}= "

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import xarray as xr
 
-from redescent.analysis import reading
+from redescent.analysis import histories
 from redescent.analysis.overlap import part_deviations
 
 EPOCH_BINS = 24
@@ -28,13 +28,13 @@ class Curve:
 
 def curves(history: xr.Dataset, variable: str, train_floor: float) -> Iterator[Curve]:
     """Every curve of `variable` that has more than one point."""
-    values, train = reading.recorded(history, variable), reading.recorded(history, "train_mse")
+    values, train = histories.recorded(history, variable), histories.recorded(history, "train_mse")
     fields = xr.Dataset(
         {
-            "log_error": reading.log_per_draw(values, reading.floor(history, variable)),
-            "log_train": reading.log_per_draw(train, train_floor),
+            "log_error": histories.log_per_draw(values, histories.floor(history, variable)),
+            "log_train": histories.log_per_draw(train, train_floor),
             "median_train": train.median(("draw", "init"), skipna=False),
-            "diverged_runs": reading.run_counts(history)["diverged_runs"],
+            "diverged_runs": histories.run_counts(history)["diverged_runs"],
         }
     ).assign_coords(history["model"].coords)
     if variable == "test_mse" and (parts := part_deviations(history, log=True)) is not None:
@@ -59,7 +59,7 @@ def curves(history: xr.Dataset, variable: str, train_floor: float) -> Iterator[C
 
 def _alike(history: xr.Dataset, labels: np.ndarray) -> bool:
     """A mean, a forest and a network do not lie along one axis of size."""
-    models = reading.model_settings(history)
+    models = histories.model_settings(history)
     kinds = {models[label]["kind"] for label in labels if label in models}
     return len(kinds) < 2 or kinds == {"mlp", "skip"}
 

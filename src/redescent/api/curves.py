@@ -7,12 +7,12 @@ import pandas as pd
 import xarray as xr
 from matplotlib.figure import Figure
 
-from redescent.analysis import descent, reading, summary
+from redescent.analysis import descent, histories, summary
 from redescent.analysis import emc as complexity
-from redescent.code import locate
 from redescent.errors import InputError
 from redescent.figures import curves as error_curves
 from redescent.figures import emc as emc_figure
+from redescent.runtime.imports import locate
 
 Curves: TypeAlias = pd.DataFrame | xr.Dataset
 DIMS = ["model", "n", "draw", "init", "epoch"]
@@ -84,7 +84,7 @@ def emc(curves: Curves, **options: Any) -> xr.Dataset:
     `options` are `epsilon`, `level`, `thesis_level`, `noise_sd` and `target_variance`.
     """
     runs = _as_history(curves, options)
-    if "train_mse" not in runs or np.isnan(reading.error_scale(runs)):
+    if "train_mse" not in runs or np.isnan(histories.error_scale(runs)):
         raise InputError("EMC needs `train_mse`, and `noise_sd` or `target_variance` as its scale")
     return complexity.analyse(runs, **options).assign_attrs(analysis=complexity.__name__)
 
@@ -101,5 +101,5 @@ def plot(curves: Curves, axis: str = "") -> Figure:
     runs = _as_history(curves, {})
     if "emc" in runs:
         return emc_figure.draw(runs)
-    runs = runs.assign({name: reading.recorded(runs, name) for name in ("train_mse", "test_mse")})
+    runs = runs.assign({name: histories.recorded(runs, name) for name in ("train_mse", "test_mse")})
     return error_curves.draw([summary.analyse(runs)], {runs.attrs["study"]: verdict(runs)}, axis)

@@ -11,7 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from redescent.code import forget, is_users, locate
+from redescent.runtime.digests import forget, is_users
+from redescent.runtime.imports import locate
 
 
 def as_config(value: Any) -> Any:

@@ -6,11 +6,11 @@ from pathlib import PurePosixPath
 import xarray as xr
 from matplotlib.figure import Figure
 
-from redescent import job
-from redescent.code import locate, split_path
 from redescent.config.base import suggestion
 from redescent.plan.steps import Plan
 from redescent.report.findings import findings
+from redescent.runtime import job
+from redescent.runtime.imports import locate, split_path
 
 
 class Results(Mapping[str, xr.Dataset]):

@@ -6,7 +6,6 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from redescent.config.base import (
     Count,
-    Level,
     Name,
     NonNegative,
     Positive,
@@ -15,6 +14,8 @@ from redescent.config.base import (
     Sizes,
     with_exponents,
 )
+from redescent.config.descent import Descent
+from redescent.config.emc import Emc
 from redescent.config.training import Training
 
 Analysis = Literal[
@@ -35,22 +36,6 @@ ExtraFigure = Literal["epochs", "map", "moments", "weights", "target"]
 Value = Annotated[bool | int | float | Name, BeforeValidator(with_exponents)]
 LEAST_DRAWS = 3
 """The fewest that a jackknife over pairs of draws can use."""
-
-
-class Descent(Settings):
-    level: Level = 0.95
-    """The confidence that holds over a whole curve."""
-    tolerance: Positive = 0.01
-    """Training error under this share of σ² (or of the target's variance) is interpolation."""
-
-
-class Emc(Settings):
-    epsilon: Positive = 0.1
-    """ε of definition 2.7.1, as a share of σ² (or of the target's variance, where σ is unknown)."""
-    level: Level = 0.95
-    """The confidence of the default rule's interval."""
-    thesis_level: Level = 0.99
-    """The confidence in the thesis's rule."""
 
 
 class Complexity(Settings):

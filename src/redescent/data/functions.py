@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from redescent.code import locate
 from redescent.config.data import Friedman, Function, Gaussian, Simulated, Trig
 from redescent.errors import InputError
+from redescent.runtime.imports import locate
 
 
 def trig(x: np.ndarray, c: float, k: float) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 
-from redescent.analysis.reading import model_settings
+from redescent.analysis.histories import model_settings
 from redescent.figures.style import band, logarithmic, noise_floor
 
 AXIS_LABELS = {"epoch": "Epoch", "n": "Training rows n", "model": "Model size"}

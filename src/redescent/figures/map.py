@@ -3,7 +3,7 @@
 import xarray as xr
 from matplotlib.figure import Figure
 
-from redescent.analysis.reading import error_scale
+from redescent.analysis.histories import error_scale
 from redescent.figures.lines import size_label
 from redescent.figures.style import COLOURS, legend_below, panels, styled
 from redescent.figures.surface import colour_map, contour

@@ -5,9 +5,9 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from redescent.figures.error_parts import TITLES, curves, known, mark_noise, merged, term_panel
 from redescent.figures.lines import Line, label_x, main_axis
 from redescent.figures.style import COLOURS, legend_below, panels, styled
-from redescent.figures.terms import TITLES, curves, known, mark_noise, merged, term_panel
 
 SHOWN = {
     "geometric_test_mse": "black",

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from redescent.code import locate
 from redescent.config import models
 from redescent.config.training import Training
 from redescent.errors import InputError
 from redescent.models import linear
+from redescent.runtime.imports import locate
 
 Features = Callable[[np.ndarray], np.ndarray]
 

@@ -7,7 +7,7 @@ from redescent.config.models import Mean, Ridge
 from redescent.plan.planned import Planned
 from redescent.plan.populations import Source
 from redescent.plan.steps import Plan
-from redescent.step import Paths
+from redescent.runtime.step import Paths
 
 
 def plan_baselines(plan: Plan, variant: Variant, source: Source) -> str:

@@ -8,7 +8,7 @@ from redescent.config.block import Sampling
 from redescent.config.studies import LEAST_DRAWS, Autoencoder, SparseSvm
 from redescent.plan.planned import Planned
 from redescent.plan.steps import Plan
-from redescent.step import Paths
+from redescent.runtime.step import Paths
 
 Figures = dict[str, tuple[str, dict[str, Paths]]]
 DECOMPOSITIONS = "bias_variance", "complexity"
@@ -79,7 +79,7 @@ def decomposition_figures(one: Planned) -> Figures:
     if "emc_complexity" in one.files:
         figures["emc_complexity"] = "emc_complexity:draw", one.datasets("emc_complexity")
     if figures.keys() & DECOMPOSITIONS and one.has_networks:
-        figures["terms_by_epoch"] = "terms:draw_epochs", one.datasets(*DECOMPOSITIONS)
+        figures["terms_by_epoch"] = "error_parts:draw_epochs", one.datasets(*DECOMPOSITIONS)
     return figures
 
 
@@ -97,7 +97,7 @@ def plan_effects(plan: Plan, name: str, planned: list[Planned], setting: str) ->
         plan.analysis(
             name, "effects", "effects", datasets | first.datasets("descent"), setting=setting
         ),
-        plan.figure(f"{name}_effects", "terms:draw_variants", datasets, setting=setting),
+        plan.figure(f"{name}_effects", "error_parts:draw_variants", datasets, setting=setting),
     ]
 
 
@@ -107,5 +107,7 @@ def plan_example(plan: Plan, name: str, study: Autoencoder | SparseSvm) -> list[
     result = plan.analysis(name, kind, kind, {}, example=bare, seed=plan.config.seed)
     paths = [result, plan.figure(name, f"{kind}:draw", {kind: result})]
     if isinstance(study, SparseSvm):
-        paths.append(plan.table(f"{name}_trends", "sparse_svm:trends", {kind: result}))
+        paths.append(
+            plan.table(f"{name}_trends", "decomposition.sparse_svm:trends", {kind: result})
+        )
     return paths

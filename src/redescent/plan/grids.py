@@ -12,7 +12,7 @@ from redescent.plan.own_code import try_model
 from redescent.plan.planned import Planned
 from redescent.plan.populations import source
 from redescent.plan.steps import Plan
-from redescent.step import Paths, Step
+from redescent.runtime.step import Paths, Step
 
 DESCENTS = {
     "descent": "test_mse",
@@ -173,7 +173,7 @@ def _comparison(plan: Plan, name: str, study: Study, planned: list[Planned]) -> 
         if descents or (analysis == "descent" and "best_rate" not in study.analyses):
             figure = name if analysis == "descent" else f"{name}_{analysis}"
             settings = {"variable": variable, "setting": setting}
-            paths.append(plan.figure(figure, "variants:draw", datasets, **settings))
+            paths.append(plan.figure(figure, "ladders:draw", datasets, **settings))
     if "best_rate" in study.analyses:
         planned[0].require(
             len(study.sweep.get("training.learning_rate", ())) >= 3

@@ -5,11 +5,11 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from redescent.code import locate
 from redescent.config.data import Function
 from redescent.config.models import Imported, Module
 from redescent.data.functions import signal
 from redescent.errors import InputError
+from redescent.runtime.imports import locate
 
 ROWS = 7
 

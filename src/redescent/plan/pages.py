@@ -10,9 +10,9 @@ from pathlib import Path
 from redescent.config.studies import Page
 from redescent.errors import InputError
 from redescent.plan.steps import Plan
-from redescent.step import Step
+from redescent.runtime.step import Step
 
-TEMPLATES = Path(__file__).parents[1] / "pages"
+TEMPLATES = Path(__file__).parents[1] / "report" / "pages"
 
 
 def plan_page(plan: Plan, page: Page, plan_study: Callable[[Plan, str], list[str]]) -> list[str]:
@@ -27,7 +27,7 @@ def plan_page(plan: Plan, page: Page, plan_study: Callable[[Plan, str], list[str
     if missing := {*tables, *drawn} - written:
         raise InputError(f"the page `{page.template}` needs {min(missing)}, which no study writes")
     step = Step(
-        "redescent.pages.render:render",
+        "redescent.report.page:render",
         [f"pages/{page.template}.md"],
         {"template": template},
         files={"tables": {path: path for path in tables}},

@@ -9,7 +9,7 @@ from redescent.errors import InputError
 from redescent.plan.populations import Source
 from redescent.plan.runs import Runs, plan_runs
 from redescent.plan.steps import Plan
-from redescent.step import Paths
+from redescent.runtime.step import Paths
 
 
 @dataclass

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from redescent import code
 from redescent.config.config import load, look_up
 from redescent.config.studies import Autoencoder, Page, SparseSvm, Thesis
 from redescent.errors import InputError
@@ -14,11 +13,12 @@ from redescent.plan.pages import plan_page
 from redescent.plan.report import plan_report
 from redescent.plan.steps import Plan
 from redescent.plan.thesis import plan_thesis
+from redescent.runtime import digests
 
 
 def make_plan(own: Mapping[str, Any]) -> Plan:
     """`own` is the user's config, which is laid over the shipped one."""
-    code.forget()
+    digests.forget()
     plan = Plan(load(own))
     for name in [*plan.config.run, *(own.get("studies") or ())]:
         plan_study(plan, name)

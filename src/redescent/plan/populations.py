@@ -5,14 +5,15 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from redescent import job, storage
-from redescent.code import digest
+from redescent import storage
 from redescent.config.data import Data, Function
 from redescent.config.table import Table
 from redescent.data.table import limits
 from redescent.errors import InputError
 from redescent.plan.own_code import try_function
-from redescent.step import Step
+from redescent.runtime import job
+from redescent.runtime.digests import digest
+from redescent.runtime.step import Step
 
 
 @dataclass(frozen=True)

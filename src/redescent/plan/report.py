@@ -5,14 +5,14 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from redescent.code import split_path
 from redescent.config.expand import grid_study, variants
 from redescent.config.studies import Page, Study
 from redescent.config.table import Table
 from redescent.plan.populations import source
 from redescent.plan.steps import Plan
 from redescent.report.section import Section
-from redescent.step import Step
+from redescent.runtime.imports import split_path
+from redescent.runtime.step import Step
 
 SOURCE = Path(__file__).parents[2]
 TEMPLATE = SOURCE / "redescent" / "report" / "template.html"

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
 
-from redescent.code import digest
 from redescent.config import models
 from redescent.config.block import Block, Sampling
 from redescent.config.config import Config
@@ -16,7 +15,8 @@ from redescent.config.expand import Variant
 from redescent.errors import InputError
 from redescent.plan.cost import Cost, run_cost
 from redescent.plan.populations import Source
-from redescent.step import Step
+from redescent.runtime.digests import digest
+from redescent.runtime.step import Step
 
 ENGINES = {
     "fused": "redescent.engines.fused.ensemble:FusedEnsemble",

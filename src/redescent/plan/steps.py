@@ -6,7 +6,23 @@ from typing import Any
 
 from redescent.config.config import Config
 from redescent.errors import InputError
-from redescent.step import Paths, Step
+from redescent.runtime.step import Paths, Step
+
+MODULES = {
+    "variants": "descent.across_variants",
+    "baselines": "descent.baselines",
+    "closed_form": "descent.closed_form",
+    "emc_peak": "emc.peak",
+    "bias_variance": "decomposition.bias_variance",
+    "complexity": "decomposition.complexity",
+    "second_descent": "decomposition.second_descent",
+    "effects": "decomposition.effects",
+    "emc_complexity": "decomposition.emc_complexity",
+    "autoencoder": "decomposition.autoencoder",
+    "sparse_svm": "decomposition.sparse_svm",
+    "moments": "thesis.moments",
+    "best_rate": "thesis.best_rate",
+}
 
 
 @dataclass
@@ -33,7 +49,7 @@ class Plan:
     ) -> str:
         """`analyse` of a module in `analysis/`, saved as netCDF and, by its `table`, as CSV."""
         outputs = [f"studies/{study}/{name}.{suffix}" for suffix in ("nc", "csv")]
-        function = f"redescent.analysis.{module}:analyse"
+        function = f"redescent.analysis.{MODULES.get(module, module)}:analyse"
         return self.add(
             Step(function, outputs, settings, datasets, title=f"Analysing {study}: {name}")
         )

@@ -5,7 +5,7 @@ from redescent.config.models import Network
 from redescent.config.studies import Thesis
 from redescent.plan.grids import plain_study
 from redescent.plan.steps import Plan
-from redescent.step import Paths
+from redescent.runtime.step import Paths
 
 
 def plan_thesis(plan: Plan, name: str, thesis: Thesis) -> list[str]:
@@ -33,9 +33,9 @@ def plan_thesis(plan: Plan, name: str, thesis: Thesis) -> list[str]:
         "emc": emc.files["emc"],
     }
     return [
-        plan.table(f"{name}_3_1", "thesis:settings", {"histories": histories}),
-        plan.table(f"{name}_3_2", "thesis:networks", {"histories": sizes}),
-        plan.table(f"{name}_3_3", "thesis:settings", {"histories": [emc.files["history"]]}),
-        plan.table(f"{name}_author", "author:compare", compared),
+        plan.table(f"{name}_3_1", "thesis.tables:settings", {"histories": histories}),
+        plan.table(f"{name}_3_2", "thesis.tables:networks", {"histories": sizes}),
+        plan.table(f"{name}_3_3", "thesis.tables:settings", {"histories": [emc.files["history"]]}),
+        plan.table(f"{name}_author", "thesis.author:compare", compared),
         plan.figure(name, "moments:draw", {"summaries": [one.files["summary"] for one in largest]}),
     ]

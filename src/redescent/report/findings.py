@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from redescent.analysis import descent, emc, emc_peak
-from redescent.analysis.wording import ERRORS, POSITIONS, SHAPES
+from redescent.analysis import descent, emc
+from redescent.analysis.emc import peak as emc_peak
+from redescent.report.sentences.descent import ERRORS, POSITIONS, SHAPES
 
 AXES = {"model": "model size", "n": "sample size", "epoch": "epochs"}
 FEW = 3

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from redescent import seeds
-from redescent.code import locate
 from redescent.config.block import Block
 from redescent.data.sample import Population, Rows, Sample
 from redescent.errors import InputError
+from redescent.runtime.imports import locate
 
 PERTURBATION = 0.5
 """The SD, in units of σ, of what `perturbed` sampling adds to the training targets."""

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from redescent.code import locate
 from redescent.config.block import Block
 from redescent.engines.ensemble import Ensemble, Task
+from redescent.runtime.imports import locate
 from redescent.storage import Contents
 from redescent.training.checkpoint import Checkpoint, machinery
 from redescent.training.epochs import histogram_epochs

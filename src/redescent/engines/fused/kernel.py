@@ -11,7 +11,6 @@ import numpy as np
 from filelock import FileLock
 from numba import config, typeof
 
-from redescent.code import code_digest
 from redescent.engines.batches import shuffle
 from redescent.engines.fused.batch import Batch, compiled, entry_point, inlined, pasted, place
 from redescent.engines.fused.layout import PANEL
@@ -30,6 +29,7 @@ from redescent.engines.fused.simd import (
     where_positive,
     zeros,
 )
+from redescent.runtime.digests import code_digest
 
 LANE_NUMBERS = np.arange(LANES, dtype=np.float32)
 

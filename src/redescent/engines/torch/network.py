@@ -3,9 +3,9 @@
 import torch
 from torch import Tensor, nn
 
-from redescent.code import locate
 from redescent.config.models import Module, Trained
 from redescent.models import networks
+from redescent.runtime.imports import locate
 
 
 class Layer(nn.Module):

@@ -1,0 +1,1 @@
+"""Merker and Schuldt's decompositions of the error, and their two examples."""

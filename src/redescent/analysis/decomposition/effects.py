@@ -1,0 +1,64 @@
+"""What a sweep's setting, or a ladder's rung, does to the decompositions' terms."""
+
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from redescent.analysis.decomposition import differences, estimates
+from redescent.analysis.decomposition.second_descent import descents
+
+NOTHING = "No variant shares a model and a sample size with the first, so none can be compared."
+
+
+def analyse(
+    bias_variance: dict[str, xr.Dataset] | None = None,
+    complexity: dict[str, xr.Dataset] | None = None,
+    descent: xr.Dataset | None = None,
+    *,
+    setting: str = "",
+    level: float = 0.95,
+) -> xr.Dataset:
+    """Each variant against the first, at its last epoch, for every model and n that both have.
+
+    Results are by variant, and `descent` is the first's. The sentences are about the first's
+    peaks, and about the last model.
+    """
+    given = {"bias_variance": bias_variance, "complexity": complexity}
+    results = {analysis: found for analysis, found in given.items() if found}
+    variants = next(iter(results.values()))
+    (first, baseline), *others = (
+        (
+            label,
+            differences.compared({analysis: found[label] for analysis, found in results.items()}),
+        )
+        for label in variants
+    )
+    tops = [] if descent is None else descents(descent, baseline)
+    peaks = {(start["model"], start["n"]) for axis, start, _ in tops if axis != "epoch"}
+    rows, sentences = [], []
+    for label, values in others:
+        before, after = xr.align(*(v.isel(epoch=-1, drop=True) for v in (baseline, values)))
+        cells = list(product(before["model"].values.tolist(), before["n"].values.tolist()))
+        for model, n in cells:
+            place, at_peak = {"model": model, "n": n}, (model, n) in peaks
+            found = list(differences.changes(before.sel(place), after.sel(place), level))
+            size = float(before["size"].sel(model=model))
+            cell = {"variant": label, "baseline": first, **place, "size": size, "at_peak": at_peak}
+            rows += [cell | row for row in found]
+            if at_peak or (model, n) == cells[-1]:
+                sentences.append(
+                    f"From {f'{setting} = ' * bool(setting)}{first} to {label}, for {model} at"
+                    f" n = {n}{' (the peak)' * at_peak}: {differences.in_words(found)}."
+                )
+    lost = int(np.sum([result["diverged_runs"].sum() for result in variants.values()]))
+    attributes = variants[first].attrs | {"level": level}
+    return differences.as_result(
+        rows, (sentences or [NOTHING]) + estimates.divergence_note(lost), attributes
+    )
+
+
+def table(result: xr.Dataset) -> pd.DataFrame:
+    """One row per variant, model, n and quantity."""
+    return differences.frame(result)

@@ -1,0 +1,97 @@
+"""Are Nakkiran et al.'s EMC and Merker and Schuldt's complexity the same measure, over training?
+
+Both are put in rows: n · complexity / σ² is the degrees of freedom. For least squares on the right
+features, df / EMC is 1 − ε/σ² at any size.
+"""
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from redescent.analysis import histories
+from redescent.analysis.decomposition import differences, estimates
+from redescent.stats.interpolation import crossing
+from redescent.stats.intervals import t_interval
+
+RATIO = "geometric_df_per_emc"
+WORDS = {"geometric_emc": "EMC", "geometric_df": "df", RATIO: "their ratio"}
+CLAIMS = {"unchanged": "proportional", "inconclusive": "inconclusive", "unknown": "untestable"}
+
+
+def analyse(
+    history: xr.Dataset, complexity: xr.Dataset, *, epsilon: float = 0.1, level: float = 0.95
+) -> xr.Dataset:
+    """Per model and snapshot epoch. Complexity is taken at the largest n, which caps it least.
+
+    EMC is interpolated between the sizes tried, and is NaN outside them. The changes are from the
+    first epoch that has an EMC to the last.
+    """
+    history = history.sel(epoch=complexity["epoch"]).sortby("n")
+    largest, noise = history["n"].max().item(), complexity.attrs["noise_sd"] ** 2
+    df = complexity["by_draw"].sel(term="complexity", n=largest, drop=True) * largest / noise
+    errors = history["train_mse"].astype(float).mean("init", skipna=False)
+    log_n, threshold = np.log(history["n"].values), np.log(epsilon * noise)
+
+    def log_emc(mean_error: xr.DataArray) -> xr.DataArray:
+        return xr.apply_ufunc(
+            lambda curve: crossing(log_n, curve, threshold),
+            estimates.logarithm(mean_error, histories.floor(history, "train_mse")),
+            input_core_dims=[["n"]],
+            vectorize=True,
+        )
+
+    with np.errstate(all="ignore"):
+        logs = {
+            "geometric_emc": _jackknife(*map(log_emc, _means(errors))),
+            "geometric_df": _jackknife(*map(xr.ufuncs.log, _means(df))),
+        }
+    logs[RATIO] = logs["geometric_df"] - logs["geometric_emc"]
+    values = xr.Dataset({"by_draw": estimates.stacked(logs)})
+    result = xr.Dataset(
+        {
+            "emc": xr.ufuncs.exp(t_interval(logs["geometric_emc"], level)),
+            "degrees_of_freedom": t_interval(df, level),
+            "df_per_emc": xr.ufuncs.exp(t_interval(logs[RATIO], level)),
+            "diverged_runs": complexity["diverged_runs"].sum("n"),
+        },
+        attrs=histories.attributes(history) | {"epsilon": epsilon, "level": level, "n": largest},
+    )
+    models = result["model"].values
+    trends, sentences = zip(*(_trend(values.sel(model=m), level) for m in models), strict=True)
+    note = estimates.divergence_note(int(result["diverged_runs"].sum()))
+    result = result.assign(xr.concat(trends, "model", data_vars="all"))
+    return result.assign(sentence=("finding", [*sentences, *note]))
+
+
+def _means(values: xr.DataArray) -> tuple[xr.DataArray, xr.DataArray]:
+    """Over all draws, and without each in turn."""
+    draws, total = values.sizes["draw"], values.sum("draw", skipna=False)
+    return total / draws, (total - values) / (draws - 1)
+
+
+def _jackknife(whole: xr.DataArray, without: xr.DataArray) -> xr.DataArray:
+    """Pseudo-values, centred on the plain estimate."""
+    return whole + (without.sizes["draw"] - 1) * (without.mean("draw", skipna=False) - without)
+
+
+def _trend(values: xr.Dataset, level: float) -> tuple[xr.Dataset, str]:
+    model = values["model"].item()
+    known = values["epoch"].values[values["by_draw"].notnull().all(("term", "draw")).values]
+    span = [*known[[0, -1]]] if len(known) > 1 else [np.nan, np.nan]
+    before, after = (values.reindex(epoch=[epoch]).squeeze("epoch") for epoch in span)
+    rows = list(differences.changes(before, after, level))
+    found = xr.Dataset({"first_epoch": span[0], "last_epoch": span[1]})
+    for name, row in zip(("emc", "df", "ratio"), rows, strict=True):
+        bounds = row["change"], row["change_lower"], row["change_upper"]
+        found[f"{name}_growth"] = "statistic", list(bounds)
+        found[f"{name}_verdict"] = row["verdict"]
+    found["claim"] = CLAIMS.get(rows[-1]["verdict"], "not proportional")
+    if len(known) < 2:
+        return found, f"For {model}, EMC lies within the sizes tried at fewer than two snapshots."
+    moved = differences.in_words(rows, WORDS)
+    return found, f"For {model}, from epoch {span[0]} to {span[1]}: {moved}."
+
+
+def table(result: xr.Dataset) -> pd.DataFrame:
+    """One row per model and snapshot epoch. The growths and verdicts repeat along epochs."""
+    return estimates.frame(result, ("model", "epoch"))

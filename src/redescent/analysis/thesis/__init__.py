@@ -1,0 +1,1 @@
+"""The tables and side claims of Zaitsev's thesis."""

@@ -1,0 +1,49 @@
+"""Do smaller samples need larger learning rates (Zaitsev, §3.2)?"""
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from redescent.stats.interpolation import vertex
+from redescent.stats.intervals import statistic_columns, t_interval
+from redescent.stats.one_sided import t_test
+
+
+def analyse(histories: dict[str, xr.Dataset], *, level: float = 0.95) -> xr.Dataset:
+    """Each draw's best rate for each n, and its exponent: best rate ∝ n ** exponent.
+
+    `histories` is by learning rate, and the best rate is that of least final training error. The
+    claim is that the exponent is negative.
+    """
+    first = next(iter(histories.values()))
+    lowest = floor(first, "train_mse")
+    finals = [log_per_draw(h["train_mse"].isel(epoch=-1), lowest) for h in histories.values()]
+    rates = xr.DataArray([float(rate) for rate in histories], dims="rate", name="rate")
+    errors = xr.concat(finals, rates).sortby("rate")
+    log_rates = np.log(errors["rate"].values)
+    best = xr.apply_ufunc(
+        lambda curve: vertex(log_rates, curve, int(curve.argmin())),
+        errors,
+        input_core_dims=[["rate"]],
+        vectorize=True,
+    )
+    centred = np.log(errors["n"]) - np.log(errors["n"]).mean()
+    exponent = (best * centred).sum("n") / (centred**2).sum()
+    variables = {
+        "train_mse": np.exp(t_interval(errors, level)),
+        "best_rate": np.exp(t_interval(best, level)),
+        "at_an_end": best.isin(log_rates[[0, -1]]).sum("draw"),
+        "diverged_runs": sum(run_counts(h)["diverged_runs"] for h in histories.values()),
+        "exponent": t_interval(exponent, level),
+        "p_value": t_test(-exponent),
+    }
+    return xr.Dataset(variables, attrs=attributes(first) | {"level": level})
+
+
+def table(result: xr.Dataset) -> pd.DataFrame:
+    """`at_an_end` counts draws whose best rate is the least or the greatest tried."""
+    result = result.reset_coords(drop=True)
+    columns = statistic_columns("best_rate", result["best_rate"])
+    columns |= {name: result[name] for name in ("at_an_end", "diverged_runs")}
+    columns |= statistic_columns("exponent", result["exponent"]) | {"p_value": result["p_value"]}
+    return xr.Dataset(columns).to_dataframe(["model", "n"]).reset_index()

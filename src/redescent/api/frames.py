@@ -1,0 +1,41 @@
+"""Arrays and DataFrames as tables that the workflow can read."""
+
+import hashlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from redescent import storage
+from redescent.data.table.names import name_columns
+from redescent.errors import InputError
+
+
+def as_frame(data: Any, target: Any) -> tuple[pd.DataFrame, str | int]:
+    if target is None:
+        raise InputError("give a `target`: a column's name, or an array with a value for each row")
+    if not isinstance(data, pd.DataFrame):
+        if np.ndim(data) not in (1, 2):
+            raise InputError(f"the inputs need the shape (rows, features), not {np.shape(data)}")
+        data = pd.DataFrame(data).rename(columns=lambda i: f"x{i + 1}" if isinstance(i, int) else i)
+    if isinstance(target, str | int):
+        return data, target
+    if np.shape(target) not in ((len(data),), (len(data), 1)):
+        raise InputError(f"{len(data)} rows need as many targets, not shape {np.shape(target)}")
+    name = str(getattr(target, "name", None) or "target")
+    if name in data:
+        raise InputError(f"the inputs hold a column {name!r} too. Drop it, or give it as `target`")
+    return data.assign(**{name: np.ravel(target)}), name
+
+
+def saved(frame: pd.DataFrame, results: Path) -> Path:
+    """As a file named by its contents, it is read, digested and reused like any table."""
+    frame = frame.set_axis(name_columns(frame.columns, "the table"), axis="columns").infer_objects()
+    mixed = {column: "str" for column, kind in frame.dtypes.items() if kind == "object"}
+    contents = frame.astype(mixed).to_parquet(index=False)
+    path = results / "inputs" / f"{hashlib.sha256(contents).hexdigest()[:16]}.parquet"
+    if not path.exists():
+        with storage.atomically(path) as partial:
+            partial.write_bytes(contents)
+    return path

@@ -1,1 +1,0 @@
-"""Pages of the docs whose numbers come from results."""

@@ -1,0 +1,1 @@
+"""Every sentence that states a result. These modules word statistics, and compute none."""

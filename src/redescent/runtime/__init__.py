@@ -1,0 +1,1 @@
+"""How a planned step becomes a file: its digest, its job, and the workflow that schedules it."""

@@ -1,0 +1,125 @@
+"""Tell when code has changed."""
+
+import ast
+import hashlib
+import json
+import sys
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from redescent.errors import InputError
+
+_SOURCE = Path(__file__).parents[2]
+
+
+def digest(*values: Any) -> str:
+    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def code_digest(*modules: str) -> str:
+    """A digest of the modules and of all they import from this package or the user's own code.
+
+    Comments, docstrings and layout do not count. Of the config package only the settings' public
+    methods do: the settings themselves are digested with each step. Call `forget` to see edits.
+    """
+    return digest({module: tree for module, tree in _imported(*modules).items() if tree})
+
+
+def packages(*modules: str) -> set[str]:
+    """Every top-level package that the code of that digest imports."""
+    return {module.partition(".")[0] for module in _imported(*modules)}
+
+
+@cache
+def _imported(*modules: str) -> dict[str, str]:
+    """Each name that is reached, with the digest of its source if it is ours or the user's."""
+    trees: dict[str, str] = {}
+    waiting = list(modules)
+    while waiting:
+        if (module := waiting.pop()) not in trees:
+            file = _source_file(module)
+            trees[module], imported = _read(file, module) if file else ("", [])
+            waiting += imported
+    return trees
+
+
+def is_users(module: str) -> bool:
+    """Whether a top-level module is the user's own, so that digests cover it."""
+    return module != "__main__" and _source_file(module) is not None
+
+
+def forget() -> None:
+    for cached in _imported, _source_file, _read:
+        cached.cache_clear()
+
+
+@cache
+def _source_file(module: str) -> Path | None:
+    top, dot, _ = module.partition(".")
+    if top == "redescent":
+        roots = [str(_SOURCE)] if dot else []
+    else:
+        roots = [".", *(folder or "." for folder in sys.path if not _holds_libraries(folder))]
+    for root in roots:
+        stem = f"{root}/{module.replace('.', '/')}"
+        for file in Path(f"{stem}/__init__.py"), Path(f"{stem}.py"):
+            if file.is_file():
+                return file.absolute()
+    return None
+
+
+def _holds_libraries(folder: str) -> bool:
+    installed = folder.startswith((sys.prefix, sys.base_prefix))
+    return installed or folder.endswith(("site-packages", "dist-packages"))
+
+
+@cache
+def _read(file: Path, module: str) -> tuple[str, list[str]]:
+    return _parse(file.read_bytes(), file, module)
+
+
+@cache
+def _parse(text: bytes, file: Path, module: str) -> tuple[str, list[str]]:
+    """A digest of a file's syntax tree, and the names that it imports."""
+    try:
+        tree = ast.parse(text, file)
+    except SyntaxError as error:
+        raise InputError(f"{file}, line {error.lineno}: {error.msg}") from error
+    package = module.split(".")[: None if file.stem == "__init__" else -1]
+    imported = [".".join(module.split(".")[:-1])] if "." in module else []
+
+    def outline(node: Any) -> Any:
+        if isinstance(node, ast.Import):
+            imported.extend(alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            start = package[: len(package) + 1 - node.level] if node.level else []
+            base = ".".join([*start, *([node.module] if node.module else [])])
+            imported.extend([base, *(f"{base}.{alias.name}" for alias in node.names)])
+        return _outline(node)
+
+    written = json.dumps(tree, default=outline)  # which walks a tree faster than Python does
+    if module.startswith("redescent.config"):
+        members = (m for node in tree.body if isinstance(node, ast.ClassDef) for m in node.body)
+        public = [m for m in members if isinstance(m, ast.FunctionDef) and m.name[0] != "_"]
+        written = json.dumps(public, default=_outline)
+    return digest(written), [name for name in imported if name]
+
+
+def _outline(node: Any) -> Any:
+    """A node as every Python from 3.11 sees it, since a job may not run in the planner's.
+
+    Newer versions add fields that are empty in older code, and empty strings inside f-strings.
+    """
+    if isinstance(node, ast.Constant | ast.MatchSingleton):
+        return ascii(node.value)
+    fields = {name: getattr(node, name, None) for name in node._fields}
+    if isinstance(body := fields.get("body"), list):
+        fields["body"] = [line for line in body if not _is_text(line)]
+    if isinstance(node, ast.JoinedStr):
+        fields["values"] = [part for part in node.values if getattr(part, "value", None) != ""]
+    return [type(node).__name__, *(field for field in fields.items() if field[1])]
+
+
+def _is_text(line: ast.stmt) -> bool:
+    return isinstance(line, ast.Expr) and isinstance(line.value, ast.Constant)

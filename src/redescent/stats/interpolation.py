@@ -1,0 +1,22 @@
+"""Place a curve's turning points and crossings between the points at which it was measured."""
+
+import numpy as np
+
+
+def vertex(x: np.ndarray, y: np.ndarray, at: int) -> float:
+    """Where the parabola through a local extreme and its two neighbours turns."""
+    if not 0 < at < len(x) - 1 or not np.isfinite(y[at - 1 : at + 2]).all():
+        return float(x[at])
+    left, right = np.diff(y[at - 1 : at + 2]) / np.diff(x[at - 1 : at + 2])
+    middles = (x[at - 1 : at + 1] + x[at : at + 2]) / 2
+    return float(
+        x[at] if left == right else middles[0] + left / (left - right) * np.diff(middles)[0]
+    )
+
+
+def crossing(x: np.ndarray, y: np.ndarray, height: float) -> float:
+    """Where y last rises through `height`; NaN if that is outside the range of x."""
+    below = np.flatnonzero(y <= height)
+    if not len(below) or below[-1] == len(x) - 1:
+        return np.nan
+    return float(np.interp(height, y[below[-1] :][:2], x[below[-1] :][:2]))
