@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from redescent.analysis.histories import attributes, floor, log_per_draw, run_counts
 from redescent.stats.interpolation import vertex
 from redescent.stats.intervals import statistic_columns, t_interval
 from redescent.stats.one_sided import t_test
