@@ -15,7 +15,8 @@ import pytest
 
 from redescent.__main__ import CONFIG, launch, main
 from redescent.config import reference
-from redescent.config.config import ROOT, read
+from redescent.config.config import ROOT
+from redescent.config.files import read
 from redescent.plan.planner import make_plan
 
 HOSTILE = '<script>alert("$(id)")</script> {x}: *`#'

@@ -10,7 +10,8 @@ from typing import Any
 
 import yaml
 
-from redescent.config.config import ROOT, read
+from redescent.config.config import ROOT
+from redescent.config.files import check, parse
 from redescent.errors import InputError
 
 CONFIG = Path("redescent.yaml")
@@ -60,7 +61,7 @@ def _data(table: str | None, target: str | None, settings: list[str]) -> dict[st
     for setting in settings:
         key, _, text = setting.partition("=")
         try:
-            value = yaml.safe_load(text)
+            value = parse(text, f"--set {key}")
         except yaml.YAMLError:
             value = text
         # A lone mark, such as a separator, means something else in YAML.
@@ -110,14 +111,19 @@ def launch(arguments: list[str]) -> list[str]:
     """Snakemake's arguments. Of two equal options it takes the last, which is the user's."""
     own = ["--snakefile", str(ROOT / "workflow" / "Snakefile")]
     own += ["--workflow-profile", str(ROOT / "profiles" / "default")]
-    if not any(re.match(r"--configfile|--help$|-h$|--version$", a) for a in arguments):
-        if not CONFIG.exists():
-            raise InputError(
-                f"there is no {CONFIG} here. Run `redescent init`, or give --configfile."
-            )
-        read(CONFIG)
-        own = ["--configfile", str(CONFIG), *own]  # first, or it would take targets for files
-    return [*own, *map(_shipped, arguments)]
+    arguments = [*map(_shipped, arguments)]
+    parser = argparse.ArgumentParser("redescent run", add_help=False, allow_abbrev=False)
+    parser.add_argument("--directory", "-d", type=Path, default=Path())
+    parser.add_argument("--configfile", "--configfiles", nargs="+", type=Path, default=[])
+    parser.add_argument("--help", "-h", "--version", action="store_true")
+    given = parser.parse_known_args(arguments)[0]
+    if not (given.configfile or given.help):
+        if not (file := given.directory / CONFIG).exists():
+            raise InputError(f"there is no {file}. Run `redescent init`, or give --configfile.")
+        given.configfile = [file.absolute()]
+        own = ["--configfile", str(file.absolute()), *own]  # first, or it takes targets for files
+    check(given.configfile)  # before Snakemake's own reader, which has no limits
+    return [*own, *arguments]
 
 
 def _shipped(argument: str) -> str:

@@ -19,10 +19,12 @@ else:
     with suppress(FileExistsError):
         (SOURCE / "redescent").symlink_to(PACKAGE)
 
+from redescent.config.files import check
 from redescent.errors import InputError
 from redescent.plan.planner import make_plan
 
 try:
+    check(workflow.configfiles)
     PLAN = make_plan(config)
 except InputError as error:
     sys.exit(f"Error in the config:\n{error}")

@@ -12,7 +12,8 @@ from threadpoolctl import threadpool_limits
 from redescent.api.frames import as_frame, saved
 from redescent.api.own_objects import as_config, fresh_imports
 from redescent.api.results import Results
-from redescent.config.config import Config, read
+from redescent.config.config import Config
+from redescent.config.files import read
 from redescent.config.studies import Study
 from redescent.errors import InputError
 from redescent.plan.planner import make_plan

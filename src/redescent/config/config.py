@@ -43,23 +43,9 @@ class Config(Settings):
     """Studies, by name."""
 
 
-def read(path: Path) -> dict[str, Any]:
-    """A config file's settings, unchecked."""
-    try:
-        with path.open("rb") as file:
-            own = yaml.load(file, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
-    except yaml.YAMLError as error:
-        raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
-    if not isinstance(own, dict):
-        raise InputError(f"{path} should hold settings, such as `run:` and `studies:`")
-    return own
-
-
 def load(own: Mapping[str, Any]) -> Config:
     """Lay a user's settings over the shipped ones. An entry replaces its namesake whole."""
-    shipped = read(SHIPPED)
+    shipped = yaml.load(SHIPPED.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
     merged = shipped | dict(own)
     for section in SECTIONS:
         if isinstance(entries := own.get(section) or {}, Mapping):

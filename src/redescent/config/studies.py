@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, JsonValue, model_validator
 
 from redescent.config.base import (
     Count,
@@ -33,7 +33,7 @@ Analysis = Literal[
     "emc_complexity",
 ]
 ExtraFigure = Literal["epochs", "map", "moments", "weights", "target"]
-Value = Annotated[bool | int | float | Name, BeforeValidator(with_exponents)]
+Value = Annotated[JsonValue, BeforeValidator(with_exponents)]
 LEAST_DRAWS = 3
 """The fewest that a jackknife over pairs of draws can use."""
 
