@@ -31,9 +31,7 @@ def test_result_saves(case, tmp_path):
     assert_saves(result, tmp_path)
     rules = 1 if case in ("classical", "train only", "test only", "no scale") else 2
     assert len(emc.table(result)) == rules * history.sizes["model"] * history.sizes["epoch"]
-    assert (result["status"].sel(rule="default") == "unknown").all() == (
-        case in ("test only", "no scale")
-    )
+    assert (result["status"].sel(rule="default") == "unknown").all() == (case == "test only")
 
 
 def test_statuses_are_never_numbers():

@@ -24,8 +24,7 @@ def _rule_title(emc: xr.Dataset, rule: str) -> str:
         return f"Thesis rule: the {emc.attrs['thesis_level']:.1%} interval starts under σ".replace(
             ".0%", "%"
         )
-    unit = "σ²" if emc.attrs["noise_sd"] > 0 else "Var y"
-    return f"Default rule: mean training MSE ≤ {emc.attrs['epsilon']:g} {unit}"
+    return f"Default rule: mean training MSE ≤ {emc['threshold'].sel(rule=rule).item():.3g}"
 
 
 def _error_name(rule: str) -> tuple[str, str]:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from redescent.analysis import histories
+from redescent.analysis import histories, noise
 from redescent.analysis.emc.growth import growth
 from redescent.stats.intervals import (
     positive_interval,
@@ -24,14 +24,14 @@ def analyse(
 ) -> xr.Dataset:
     """EMC per rule, model and epoch, the error surfaces behind it, and whether it grows.
 
-    The default rule's threshold is `epsilon` times σ², or times the target's variance where σ is
-    unknown or zero.
+    The default rule's threshold is `epsilon` times σ², or what `noise.scale` puts in its place.
     """
     if not epsilon > 0:
         raise ValueError(f"epsilon must be positive, not {epsilon}.")
     history = history.sortby(["n", "epoch"])
     errors = {"train_mse": histories.recorded(history, "train_mse")}
-    threshold = epsilon * histories.error_scale(history)
+    scale = noise.scale(history)
+    threshold = epsilon * scale.variance
     if "batch_loss" in history:
         errors["batch_loss"] = histories.recorded(history, "batch_loss")
     per_draw = {name: values.mean("init", skipna=False) for name, values in errors.items()}
@@ -55,7 +55,7 @@ def analyse(
     result = xr.concat(results, "rule", data_vars="all").assign_coords(rule=list(rules))
     result = result.assign(surfaces | histories.run_counts(history))
     options = {"epsilon": epsilon, "level": level, "thesis_level": thesis_level}
-    result.attrs = histories.attributes(history) | options
+    result.attrs = histories.attributes(history) | scale.attributes | options
     return result.assign_coords(history["model"].coords).transpose("rule", "statistic", ...)
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 import xarray as xr
 
 from redescent import seeds
-from redescent.analysis import descent, histories
+from redescent.analysis import descent, histories, noise
 from redescent.stats.interpolation import crossing, vertex
 from redescent.stats.intervals import STATISTICS, statistic_columns
 
@@ -36,7 +36,8 @@ def analyse(history: xr.Dataset, *, epsilon: float = 0.1, level: float = 0.95) -
     lowest = histories.floor(last, "test_mse")
     test = means(histories.log_per_draw(last["test_mse"], lowest))
     train = np.log(means(last["train_mse"].mean("init", skipna=False)).clip(min=lowest))
-    threshold = np.log(epsilon * histories.error_scale(last))
+    scale = noise.scale(history)
+    threshold = np.log(epsilon * scale.variance)
     log_emc = _along("n", crossing, np.log(last["n"]), train, threshold)
     verdicts = descent.table(descent.analyse(last, level=level)).to_dict("records")
     rows = [_compare(verdict, test, log_emc, level) for verdict in verdicts]
@@ -44,7 +45,7 @@ def analyse(history: xr.Dataset, *, epsilon: float = 0.1, level: float = 0.95) -
         name: (("curve", "statistic")[: 1 + np.ndim(first)], [row[name] for row in rows])
         for name, first in rows[0].items()
     }
-    options = {"epsilon": epsilon, "level": level, "near": NEAR}
+    options = {"epsilon": epsilon, "level": level, "near": NEAR} | scale.attributes
     coords = {"statistic": list(STATISTICS)}
     return xr.Dataset(variables, coords, histories.attributes(history) | options)
 
