@@ -3,6 +3,8 @@
 The studies lie along `epoch`, which the estimators treat as they do any spare dimension.
 """
 
+import tracemalloc
+
 import numpy as np
 import pytest
 import xarray as xr
@@ -140,8 +142,28 @@ def test_pseudovalues_are_those_of_leaving_each_draw_out():
         return np.mean([matrix[i, j] for i in draws for j in draws if i != j])
 
     expected = [6 * mean(range(6)) - 5 * mean(set(range(6)) - {out}) for out in range(6)]
-    found = estimates.over_pairs(xr.DataArray(matrix, dims=("draw", "other")))
+    found = estimates.over_pairs(lambda _: xr.DataArray(matrix, dims=("draw", "other")), 6)
     np.testing.assert_allclose(found, expected)
+
+
+def test_pairing_many_draws_takes_memory_in_proportion():
+    fits = np.random.default_rng(0).standard_normal((8000, 1, 2))
+    tracemalloc.start()
+    found = bias_variance.log_variance(xr.DataArray(fits, dims=("draw", "init", "point")), 1e-12)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 20e6  # one matrix of all pairs takes 512 MB
+    # A pair's variance at two points is exponential, so its logarithm has a known mean.
+    assert abs(found.mean() + np.euler_gamma) < 3 * found.std() / np.sqrt(8000) < 0.06
+
+
+def test_batches_pair_fits_at_the_row_that_they_share(monkeypatch):
+    monkeypatch.setattr(estimates, "PAIRED_AT_ONCE", 4)
+    rows = gaussian(np.random.default_rng(0), (11, 10), 1)
+    draws = [rows[draw] for draw in range(11)]
+    y = np.stack([_shared(draws[: draw + 1]).y for draw in range(11)])
+    interpolator = runs(("draw", "row"), fits=y)["fits"]
+    assert complexity.shared_variance(interpolator).values.tolist() == [0] * 11
 
 
 def test_perturbation_finds_the_degrees_of_freedom_and_effective_parameters():

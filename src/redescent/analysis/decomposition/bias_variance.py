@@ -7,7 +7,7 @@ import pandas as pd
 import xarray as xr
 
 from redescent.analysis import histories
-from redescent.analysis.decomposition import estimates
+from redescent.analysis.decomposition import estimates, shared_rows
 from redescent.analysis.overlap import part_deviations
 from redescent.data.sample import TEST_PARTS
 
@@ -18,6 +18,7 @@ NAMES = {"bias2": "bias²", "variance": "variance", "noise": "noise", "total": "
 def analyse(
     history: xr.Dataset,
     predictions: xr.Dataset,
+    prepared: xr.Dataset | None = None,
     *,
     deterministic: list[str] | None = None,
     level: float = 0.95,
@@ -25,11 +26,14 @@ def analyse(
     """The terms at the common inputs, for each model, n and snapshot epoch.
 
     The `deterministic` models have no training randomness, which one init alone could not show.
+    `prepared` is the table that the draws came from, if they did.
     """
     noise = float(history.attrs["noise_sd"]) ** 2
     lowest = histories.floor(history, "test_mse")
+    points = slice(None) if prepared is None else shared_rows.clustered_points(prepared)
 
     def of_cell(n: int, cell: xr.Dataset) -> xr.Dataset:
+        cell = cell.isel(point=points)
         fits = cell["common_prediction"]
         found = equation_one(fits, cell.get("common_f", cell["common_y"]))
         random = ~cell["model"].isin(deterministic or [])
@@ -52,9 +56,15 @@ def analyse(
 
     values = estimates.each_cell(history, predictions, of_cell)
     _allow_for_overlap(values, history)
+    if prepared is not None:
+        share = shared_rows.shared_share(prepared, values["n"])
+        values = shared_rows.as_if_independent(values, share, shared_rows.label_variance(history))
+        values["shared_share"] = share
     result = estimates.study_result(values, history, POSITIVE, level)
     names = NAMES if noise >= 0 else {"bias2_and_noise": "bias² plus noise"} | NAMES
     caveats = _caveats(history, "common_f" in predictions, deterministic or ())
+    if "part_mse" in history:
+        caveats += _overlap_caveats(result)
     return result.assign(sentence=estimates.describe(result, names, caveats))
 
 
@@ -83,9 +93,13 @@ def log_variance(fits: xr.DataArray, lowest: float) -> xr.DataArray:
     """
     fits = (fits - fits.median(("draw", "init"), skipna=False)).drop_vars("draw", errors="ignore")
     own, squares = fits.mean("init", skipna=False), (fits**2).mean(("init", "point"), skipna=False)
-    products = xr.dot(own, own.rename(draw="other"), dim="point") / fits.sizes["point"]
-    pairs = (squares + squares.rename(draw="other")) / 2 - products
-    return estimates.over_pairs(estimates.logarithm(pairs, lowest))
+
+    def pairs(draws: np.ndarray) -> xr.DataArray:
+        fit, square = own.isel(draw=draws), squares.isel(draw=draws)
+        products = xr.dot(fit, fit.rename(draw="other"), dim="point") / fits.sizes["point"]
+        return estimates.logarithm((square + square.rename(draw="other")) / 2 - products, lowest)
+
+    return estimates.over_pairs(pairs, fits.sizes["draw"])
 
 
 def by_draw_and_part(at_points: dict[str, xr.DataArray], **whole: xr.DataArray) -> xr.Dataset:
@@ -120,11 +134,20 @@ def _caveats(history: xr.Dataset, knows_f: bool, deterministic: Collection[str])
         caveats.append("The true function and σ are unknown, so bias² and noise are one term.")
     elif not knows_f:
         caveats.append("The true function is unknown, so bias² rests on the given σ.")
-    if "part_mse" in history:
-        caveats.append("Draws from one table overlap, which moves some variance into bias².")
     if history.sizes["init"] == 1 and len(deterministic) < history.sizes["model"]:
         caveats.append("Splitting the variance of a model that trains at random needs `inits: 2`.")
     return caveats
+
+
+def _overlap_caveats(result: xr.Dataset) -> list[str]:
+    if "shared_share" not in result:
+        return ["Draws from one table overlap, which moves some variance into bias²."]
+    if (most := result["shared_share"].max().item()) < 1:
+        return [f"Draws share up to {most:.0%} of their rows, which is allowed for."]
+    return [
+        f"At n = {result['n'].max().item()} every draw trains on the same rows, so variance and"
+        " bias² cannot be told apart there."
+    ]
 
 
 def table(result: xr.Dataset) -> pd.DataFrame:

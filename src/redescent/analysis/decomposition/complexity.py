@@ -90,12 +90,17 @@ def equation_four(cell: xr.Dataset, shared: xr.Dataset | None) -> dict[str, xr.D
 
 def shared_variance(fits: xr.DataArray) -> xr.DataArray:
     """Pseudo-values of E(A − B)²/2, where A and B are two fits at the row that they share."""
-    own, other = np.indices((fits.sizes["draw"],) * 2)
-    rows = xr.DataArray(np.maximum(other - (other > own), 0), dims=("draw", "other"))
-    rows = rows.clip(max=fits.sizes["row"] - 1)  # only the unused diagonal can reach past the end
-    a = fits.drop_vars(("draw", "row"), errors="ignore").isel(row=rows)
-    b = a.rename(draw="other", other="draw")
-    return estimates.over_pairs(((a - b) ** 2 / 2).mean("init", skipna=False))
+    fits = fits.drop_vars(("draw", "row"), errors="ignore")
+
+    def pairs(draws: np.ndarray) -> xr.DataArray:
+        own, other = np.meshgrid(draws, draws, indexing="ij")
+        rows = xr.DataArray(np.maximum(other - (other > own), 0), dims=("draw", "other"))
+        rows = rows.clip(max=fits.sizes["row"] - 1)  # only the unused diagonal can pass the end
+        a = fits.isel(draw=xr.DataArray(draws, dims="draw"), row=rows)
+        b = a.rename(draw="other", other="draw")
+        return ((a - b) ** 2 / 2).mean("init", skipna=False)
+
+    return estimates.over_pairs(pairs, fits.sizes["draw"])
 
 
 def exact_sensitivities(cell: xr.Dataset) -> dict[str, xr.DataArray]:

@@ -18,6 +18,7 @@ GEOMETRIC = "geometric_"
 """The prefix of a term whose values are logarithms."""
 VALUES_AT_ONCE = 1_000_000
 """Predictions. With fewer, xarray's work for each operation would outweigh the arithmetic."""
+PAIRED_AT_ONCE = 256
 
 
 def pseudovalues(with_others: xr.DataArray) -> xr.DataArray:
@@ -28,11 +29,18 @@ def pseudovalues(with_others: xr.DataArray) -> xr.DataArray:
     return whole + 2 * (draws - 1) / (draws - 2) * (with_others - whole)
 
 
-def over_pairs(pairs: xr.DataArray) -> xr.DataArray:
-    """Pseudo-values of the mean of a symmetric matrix (draw × other), without its diagonal."""
-    draws = pairs.sizes["draw"]
-    apart = xr.DataArray(~np.eye(draws, dtype=bool), dims=("draw", "other"))
-    return pseudovalues(pairs.where(apart, 0).sum("other", skipna=False) / (draws - 1))
+def over_pairs(pairs: Callable[[np.ndarray], xr.DataArray], draws: int) -> xr.DataArray:
+    """Pseudo-values of the mean of a symmetric matrix (draw × other), without its diagonal.
+
+    `pairs` gives the matrix of the draws at these positions. Many draws are paired only within
+    batches, so that time and memory grow as the draws do, and not as their square.
+    """
+    found = []
+    for batch in np.array_split(np.arange(draws), -(-draws // PAIRED_AT_ONCE)):
+        apart = xr.DataArray(~np.eye(len(batch), dtype=bool), dims=("draw", "other"))
+        sums = pairs(batch).where(apart, 0).sum("other", skipna=False)
+        found.append(pseudovalues(sums / (len(batch) - 1)))
+    return xr.concat(found, "draw")
 
 
 def logarithm(values: xr.DataArray, lowest: float) -> xr.DataArray:
