@@ -4,6 +4,7 @@ import xarray as xr
 from matplotlib.figure import Figure
 
 from redescent.figures.style import band, colours, legend_below, logarithmic, panels, styled
+from redescent.report.numbers import interval
 
 
 @styled
@@ -23,10 +24,9 @@ def draw(best_rate: xr.Dataset) -> Figure:
             )
         band(best, sizes, one["best_rate"], color="black")
         best.update_datalim([(sizes[0], rate) for rate in one["rate"].values])
-        slope, lower, upper = one["exponent"].values
         title = f"{model} ({best_rate.attrs['draws']} draws, {best_rate.attrs['level']:.0%} bands)"
         errors.set(xlabel="Learning rate", ylabel="Training MSE at the last epoch", title=title)
-        title = f"Exponent of n: {slope:.2f} ({lower:.2f} to {upper:.2f})".replace("-", "−")
+        title = f"Exponent of n: {interval(*one['exponent'].values)}"
         best.set(xlabel="Training rows n", ylabel="Best learning rate", title=title)
         logarithmic(errors)
         logarithmic(best)

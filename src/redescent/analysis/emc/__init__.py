@@ -6,17 +6,9 @@ import xarray as xr
 
 from redescent.analysis import histories, noise
 from redescent.analysis.emc.growth import growth
-from redescent.stats.intervals import (
-    positive_interval,
-    statistic_columns,
-    t_interval,
-    with_bounds,
-)
-
-ESTIMATED = "estimated"
-NEVER = "never reached"
-CENSORED = "at least the largest size tried"
-UNKNOWN = "unknown"
+from redescent.analysis.flat import flat_table
+from redescent.report.sentences.emc import CENSORED, ESTIMATED, NEVER, UNKNOWN
+from redescent.stats.intervals import positive_interval, t_interval, with_bounds
 
 
 def analyse(
@@ -108,14 +100,9 @@ def _outcome(
 
 def table(result: xr.Dataset) -> pd.DataFrame:
     """One row per rule, model and epoch. The growth test repeats along epochs."""
-    result = result.reset_coords(drop=True)
-    columns = {
-        **statistic_columns("emc", result["emc"]),
-        **{name: result[name] for name in ("status", "error", "threshold")},
-        "diverged_runs": result["diverged_runs"].sum("n"),
-        **statistic_columns("growth", result["growth"]),
-        **{name: result[name] for name in ("growth_p", "growth_status")},
-        **statistic_columns("error_ratio", result["error_ratio"]),
-        "error_ratio_p": result["error_ratio_p"],
-    }
-    return xr.Dataset(columns).to_dataframe(["rule", "model", "epoch"]).reset_index()
+    names = ["emc", "status", "error", "threshold", "diverged_runs"]
+    names += ["growth", "growth_p", "growth_status", "error_ratio", "error_ratio_p"]
+    return flat_table(
+        result.assign(diverged_runs=result["diverged_runs"].sum("n"))[names],
+        ["rule", "model", "epoch"],
+    )

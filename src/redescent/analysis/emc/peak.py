@@ -9,8 +9,9 @@ import xarray as xr
 
 from redescent import seeds
 from redescent.analysis import descent, histories, noise
+from redescent.analysis.flat import flat_table
 from redescent.stats.interpolation import crossing, vertex
-from redescent.stats.intervals import STATISTICS, statistic_columns
+from redescent.stats.intervals import STATISTICS
 
 RESAMPLES = 1000
 NEAR = 2.0
@@ -104,7 +105,5 @@ def _judge(ratio: float, lower: float, upper: float) -> str:
 
 def table(result: xr.Dataset) -> pd.DataFrame:
     """`peak` is a model size or an n, and `ratio` is EMC / n."""
-    columns = {name: result[name] for name in ("name", "axis", "shape", "hypothesis")}
-    for name in "peak", "n", "emc", "ratio":
-        columns |= statistic_columns(name, result[name])
-    return xr.Dataset(columns).to_dataframe().reset_index(drop=True)
+    names = ["name", "axis", "shape", "hypothesis", "peak", "n", "emc", "ratio"]
+    return flat_table(result[names], ["curve"]).drop(columns="curve")

@@ -55,10 +55,7 @@ def _single_runs(experiments: list[xr.Dataset]) -> Iterator[tuple[Any, ...]]:
                 model=model, epoch=history["epoch"] > history["epoch"].max() - LAST_EPOCHS
             )
             for measure, author in zip(("test_mse", "batch_loss"), values, strict=True):
-                logs = xr.ufuncs.log(late[measure].median("epoch"))
-                # One new run varies by the draws' spread, not only by the error of their mean.
-                half = margin(logs, LEVEL).item() * np.sqrt(logs.size + 1)
-                ours = np.exp(logs.mean(skipna=False).item() + np.array([0, -half, half]))
+                ours = np.exp(_repeat(xr.ufuncs.log(late[measure].median("epoch")), 1))
                 yield history.attrs["study"], model, measure, author, *ours
 
 
@@ -67,39 +64,20 @@ def _ensemble(history: xr.Dataset) -> Iterator[tuple[Any, ...]]:
     for n, values in EMC_LOSSES.items():
         for epoch, author in zip(EMC_EPOCHS, values, strict=True):
             if n in loss["n"] and epoch in loss["epoch"]:
-                draws = loss.sel(n=n, epoch=epoch)
-                # The author's mean is as uncertain as ours.
-                mean, half = (
-                    draws.mean(skipna=False).item(),
-                    margin(draws, LEVEL).item() * np.sqrt(2),
-                )
-                case = f"n = {n}, epoch {epoch}"
-                yield (
-                    history.attrs["study"],
-                    case,
-                    "batch_loss",
-                    author,
-                    mean,
-                    mean - half,
-                    mean + half,
-                )
+                ours = _repeat(loss.sel(n=n, epoch=epoch), loss.sizes["draw"])
+                yield history.attrs["study"], f"n = {n}, epoch {epoch}", "batch_loss", author, *ours
+
+
+def _repeat(by_draw: xr.DataArray, new_draws: int) -> np.ndarray:
+    """Our mean, and the range of a mean of so many new draws: both means are uncertain."""
+    half = margin(by_draw, LEVEL).item() * np.sqrt(1 + by_draw.size / new_draws)
+    return by_draw.mean(skipna=False).item() + np.array([0, -half, half])
 
 
 def _emc(emc: xr.Dataset) -> Iterator[tuple[Any, ...]]:
     if "thesis" in emc["rule"]:
-        found, study = (
-            emc.sel(rule="thesis", statistic="estimate").isel(model=0),
-            emc.attrs["study"],
-        )
+        found = emc.sel(rule="thesis", statistic="estimate").isel(model=0)
         first = found["epoch"].where(found["status"] != "never reached").min().item()
-        last = found["emc"][-1].item()
-        yield (
-            study,
-            "thesis rule",
-            "first epoch with an EMC",
-            FIRST_EMC_EPOCH,
-            first,
-            np.nan,
-            np.nan,
-        )
-        yield study, "thesis rule", "EMC at the last epoch", LAST_EMC, last, np.nan, np.nan
+        case = emc.attrs["study"], "thesis rule"
+        yield *case, "first epoch with an EMC", FIRST_EMC_EPOCH, first, np.nan, np.nan
+        yield *case, "EMC at the last epoch", LAST_EMC, found["emc"][-1].item(), np.nan, np.nan

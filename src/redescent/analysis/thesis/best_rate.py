@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from redescent.analysis.flat import flat_table
 from redescent.analysis.histories import attributes, floor, log_per_draw, run_counts
 from redescent.stats.interpolation import vertex
-from redescent.stats.intervals import statistic_columns, t_interval
+from redescent.stats.intervals import t_interval
 from redescent.stats.one_sided import t_test
 
 
@@ -43,8 +44,4 @@ def analyse(histories: dict[str, xr.Dataset], *, level: float = 0.95) -> xr.Data
 
 def table(result: xr.Dataset) -> pd.DataFrame:
     """`at_an_end` counts draws whose best rate is the least or the greatest tried."""
-    result = result.reset_coords(drop=True)
-    columns = statistic_columns("best_rate", result["best_rate"])
-    columns |= {name: result[name] for name in ("at_an_end", "diverged_runs")}
-    columns |= statistic_columns("exponent", result["exponent"]) | {"p_value": result["p_value"]}
-    return xr.Dataset(columns).to_dataframe(["model", "n"]).reset_index()
+    return flat_table(result.drop_dims("rate"), ["model", "n"])

@@ -5,7 +5,8 @@ import xarray as xr
 
 from redescent.analysis import histories
 from redescent.analysis.emc.growth import late_minus_early
-from redescent.stats.intervals import statistic_columns, t_interval
+from redescent.analysis.flat import flat_table
+from redescent.stats.intervals import t_interval
 
 MOMENTS = "first", "second"
 
@@ -21,8 +22,4 @@ def analyse(history: xr.Dataset, *, level: float = 0.95) -> xr.Dataset:
 
 
 def table(result: xr.Dataset) -> pd.DataFrame:
-    result = result.reset_coords(drop=True)
-    columns = {"diverged_runs": result["diverged_runs"]}
-    for moment in MOMENTS:
-        columns |= statistic_columns(moment, result[moment])
-    return xr.Dataset(columns).to_dataframe(["model", "n"]).reset_index()
+    return flat_table(result.drop_vars("runs"), ["model", "n"])

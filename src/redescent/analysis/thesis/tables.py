@@ -1,26 +1,27 @@
-"""The thesis's Tables 3.1 to 3.3, from what was run."""
+"""The thesis's Tables 3.1 to 3.3, from the settings of the studies."""
+
+from pathlib import Path
 
 import pandas as pd
-import xarray as xr
 
+from redescent.config.data import Trig
 from redescent.config.grid import Grid
 from redescent.config.models import Network
-from redescent.models.networks import layers
+from redescent.data.simulated import Simulation
+from redescent.models.networks import count_parameters, layers
+from redescent.storage import read_attributes
 
 
-def _grid(history: xr.Dataset) -> Grid:
-    return Grid.model_validate_json(history.attrs["study_settings"])
-
-
-def settings(histories: list[xr.Dataset]) -> pd.DataFrame:
+def settings(grids: dict[str, Grid], calibrations: dict[str, Path]) -> pd.DataFrame:
     """Tables 3.1 and 3.3, with a row for each study."""
     rows = []
-    for history in histories:
-        grid, sigma = _grid(history), history.attrs["noise_sd"]
-        signal_sd = (history.attrs["target_variance"] - sigma**2) ** 0.5
+    for study, grid in grids.items():
+        assert isinstance(grid.data, Trig)
+        signal_sd = float(read_attributes(calibrations[study])["signal_sd"])
+        sigma = Simulation(grid.data, grid.seed, signal_sd).noise_sd
         rows.append(
             {
-                "study": history.attrs["study"],
+                "study": study,
                 "networks": " ".join(grid.models),
                 "sample_sizes": " ".join(map(str, grid.sample_sizes)),
                 "noise_sd": round(sigma, 4),
@@ -33,17 +34,17 @@ def settings(histories: list[xr.Dataset]) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def networks(histories: list[xr.Dataset]) -> pd.DataFrame:
+def networks(grids: dict[str, Grid]) -> pd.DataFrame:
     """Table 3.2."""
     rows = [
         {
             "network": label,
             "skipping_blocks": sum(layer.skip_inputs > 0 for layer in layers(model, 5)),
-            "parameters": history["n_parameters"].sel(model=label).item(),
+            "parameters": count_parameters(layers(model, grid.data.features)),
             "hidden": " ".join(map(str, model.widths)),
         }
-        for history in histories
-        for label, model in _grid(history).models.items()
-        if isinstance(model, Network)
+        for grid in grids.values()
+        for label, model in grid.models.items()
+        if isinstance(model, Network) and isinstance(grid.data, Trig)
     ]
     return pd.DataFrame(rows)
