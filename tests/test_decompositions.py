@@ -106,7 +106,7 @@ def test_the_claim_is_supported_where_complexity_does_fall(peaked):
 )
 def test_a_change_is_judged_draw_by_draw(shift, verdict):
     before = xr.Dataset({"by_draw": (("term", "draw"), [[0, 9, -9, 4]])}, {"term": ["bias2"]})
-    (row,) = differences.changes(
+    (row,) = differences.compare(
         before, before + shift + [0.1, -0.1, 0.1, -0.1] * xr.ones_like(before["by_draw"]), 0.95
     )
     assert row["verdict"] == verdict

@@ -11,6 +11,7 @@ import xarray as xr
 
 from redescent.analysis.decomposition import bias_variance, complexity, estimates
 from redescent.data.sample import Rows
+from redescent.stats import jackknife
 from redescent.training.samples import _shared
 
 SIGMA, STUDIES = 0.5, 400
@@ -142,7 +143,7 @@ def test_pseudovalues_are_those_of_leaving_each_draw_out():
         return np.mean([matrix[i, j] for i in draws for j in draws if i != j])
 
     expected = [6 * mean(range(6)) - 5 * mean(set(range(6)) - {out}) for out in range(6)]
-    found = estimates.over_pairs(lambda _: xr.DataArray(matrix, dims=("draw", "other")), 6)
+    found = jackknife.of_pairs(lambda _: xr.DataArray(matrix, dims=("draw", "other")), 6)
     np.testing.assert_allclose(found, expected)
 
 
@@ -158,7 +159,7 @@ def test_pairing_many_draws_takes_memory_in_proportion():
 
 
 def test_batches_pair_fits_at_the_row_that_they_share(monkeypatch):
-    monkeypatch.setattr(estimates, "PAIRED_AT_ONCE", 4)
+    monkeypatch.setattr(jackknife, "PAIRED_AT_ONCE", 4)
     rows = gaussian(np.random.default_rng(0), (11, 10), 1)
     draws = [rows[draw] for draw in range(11)]
     y = np.stack([_shared(draws[: draw + 1]).y for draw in range(11)])

@@ -5,6 +5,7 @@ from typing import Any
 import xarray as xr
 from matplotlib.figure import Figure
 
+from redescent.figures.error_parts import with_diverged
 from redescent.figures.lines import interval_note
 from redescent.figures.style import GUIDE, band, colours, legend_below, logarithmic, panels, styled
 
@@ -21,10 +22,9 @@ def draw(emc_complexity: xr.Dataset) -> Figure:
     models, epochs = emc_complexity["model"].values, emc_complexity["epoch"].values
     for model, colour in zip(models, colours(len(models)), strict=True):
         one = emc_complexity.sel(model=model)
-        lost = f" ({one['diverged_runs'].item()} diverged)" * bool(one["diverged_runs"])
         band(both, epochs, one["degrees_of_freedom"], color=colour)
         band(both, epochs, one["emc"], color=colour, **EMC)
-        band(ratio, epochs, one["df_per_emc"], color=colour, label=model + lost)
+        band(ratio, epochs, one["df_per_emc"], color=colour, label=with_diverged(model, one))
     label = f"n × complexity / σ², at n = {emc_complexity.attrs['n']:,}"
     both.plot([], "ko-", label=label)
     both.plot([], color="black", label="EMC", **EMC)

@@ -57,9 +57,12 @@ def curves(result: xr.Dataset, axis: str) -> Iterator[Line]:
     swept = (result["family"] != "models").values
     groups = [result.isel(model=chosen) for chosen in (swept, ~swept) if chosen.any()]
     for line in (line for group in groups for line in lines(group, axis)):
-        if lost := int(line.values["diverged_runs"].sum()):
-            line = replace(line, label=f"{line.label} ({lost} diverged)")
-        yield line
+        yield replace(line, label=with_diverged(line.label, line.values))
+
+
+def with_diverged(label: str, values: xr.Dataset) -> str:
+    lost = int(values["diverged_runs"].sum())
+    return f"{label} ({lost} diverged)" if lost else label
 
 
 def stack(
@@ -72,7 +75,7 @@ def stack(
         axes.bar(places + shift, height, width, bottom, color=colour, label=label, linewidth=0)
         bottom = bottom + height
     shown = places[:: -(-len(places) // 10)]
-    axes.set_xticks(shown, [number(x) for x in line.x[shown]], rotation=90 * bool(shift))
+    axes.set_xticks(shown, [number(x) for x in line.x[shown]], rotation=90 if shift else 0)
 
 
 def term_panel(axes: Axes, line: Line, name: str, **style: Any) -> None:

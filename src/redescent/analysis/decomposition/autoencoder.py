@@ -8,6 +8,7 @@ from redescent import seeds
 from redescent.analysis.decomposition import estimates
 from redescent.config.studies import Autoencoder, Encoder
 from redescent.models.autoencoder import descend, forward, initial_weights
+from redescent.report.sentences import decomposition as say
 
 TEST_ROWS, RECORDS = 200, 40
 DISTANCES = "train_distance", "from_minimum_rank", "from_identity"
@@ -30,18 +31,17 @@ def analyse(example: Autoencoder, seed: int, *, level: float = 0.95) -> xr.Datas
         inputs("autoencoder train", example.examples),
         inputs("autoencoder test", TEST_ROWS),
     )
+    networks = example.networks
     steps = np.unique(np.geomspace(1, example.steps, RECORDS).round().astype(int))
-    runs = [
-        _train(example, encoder, seed, train, test, steps) for encoder in example.networks.values()
-    ]
-    coords = {"network": list(example.networks), "step": steps, "term": list(DISTANCES)}
+    runs = [_train(example, encoder, seed, train, test, steps) for encoder in networks.values()]
+    coords = {"network": list(networks), "step": steps, "term": list(DISTANCES)}
     by_draw = xr.DataArray(np.array(runs), coords, (*coords, "draw"))
     result = estimates.with_intervals(xr.Dataset({"by_draw": by_draw}), DISTANCES, level)
     result["diverged_runs"] = by_draw.isnull().any(("term", "step")).sum("draw")
     final, share = result.isel(step=-1), min(example.examples / example.dimension, 1)
-    verdicts = [_judge(final.sel(network=name), share) for name in example.networks]
+    verdicts = [_judge(final.sel(network=name), share) for name in networks]
     result["verdict"] = final["verdict"] = "network", verdicts
-    result["sentence"] = "finding", [_sentence(final.sel(network=k)) for k in example.networks]
+    result["sentence"] = "finding", [say.autoencoder(final.sel(network=k)) for k in networks]
     shown = "draws", "dimension", "examples"
     return result.assign_attrs({name: getattr(example, name) for name in shown})
 
@@ -90,14 +90,6 @@ def _judge(final: xr.Dataset, share: float) -> str:
     return next((verdict for verdict, holds in verdicts.items() if holds), "is near neither map")
 
 
-def _sentence(final: xr.Dataset) -> str:
-    subject = f"The network {final['network'].item()} {final['verdict'].item()}"
-    if lost := final["diverged_runs"].item():
-        return f"{subject} in {lost} draws."
-    rank, identity = (estimates.in_words(*final[name].values) for name in DISTANCES[1:])
-    return f"{subject}: {rank} from the minimum-rank map and {identity} from the identity."
-
-
 def table(result: xr.Dataset) -> pd.DataFrame:
     """One row per network, at the last step."""
-    return estimates.frame(result.isel(step=[-1]), ("network", "step"))
+    return estimates.table(result.isel(step=[-1]), ("network", "step"))

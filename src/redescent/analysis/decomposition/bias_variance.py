@@ -1,18 +1,16 @@
 """Merker and Schuldt's equation (1): test error = bias² + variance + noise."""
 
-from collections.abc import Collection
-
 import numpy as np
-import pandas as pd
 import xarray as xr
 
 from redescent.analysis import histories
 from redescent.analysis.decomposition import estimates, shared_rows
 from redescent.analysis.overlap import part_deviations
 from redescent.data.sample import TEST_PARTS
+from redescent.report.sentences import decomposition as say
+from redescent.stats import jackknife
 
 POSITIVE = "variance", "variance_training", "total", "test_mse"
-NAMES = {"bias2": "bias²", "variance": "variance", "noise": "noise", "total": "in all"}
 
 
 def analyse(
@@ -55,17 +53,20 @@ def analyse(
         )
 
     values = estimates.each_cell(history, predictions, of_cell)
-    _allow_for_overlap(values, history)
+    _add_test_parts(values, history)
     if prepared is not None:
         share = shared_rows.shared_share(prepared, values["n"])
         values = shared_rows.as_if_independent(values, share, shared_rows.label_variance(history))
         values["shared_share"] = share
     result = estimates.study_result(values, history, POSITIVE, level)
-    names = NAMES if noise >= 0 else {"bias2_and_noise": "bias² plus noise"} | NAMES
-    caveats = _caveats(history, "common_f" in predictions, deterministic or ())
-    if "part_mse" in history:
-        caveats += _overlap_caveats(result)
-    return result.assign(sentence=estimates.describe(result, names, caveats))
+    sentence = say.bias_variance(
+        result,
+        estimates.largest(result),
+        knows_f="common_f" in predictions,
+        overlap="part_mse" in history,
+        unsplit=history.sizes["init"] == 1 and len(deterministic or ()) < history.sizes["model"],
+    )
+    return result.assign(sentence=sentence)
 
 
 def equation_one(fits: xr.DataArray, f: xr.DataArray) -> dict[str, xr.DataArray]:
@@ -77,7 +78,7 @@ def equation_one(fits: xr.DataArray, f: xr.DataArray) -> dict[str, xr.DataArray]
     errors, draws, inits = fits - f, fits.sizes["draw"], fits.sizes["init"]
     own = errors.mean("init", skipna=False)
     others = (own.sum("draw", skipna=False) - own) / (draws - 1)
-    bias2 = estimates.pseudovalues(own * others)
+    bias2 = jackknife.of_pair_means(own * others)
     within = ((errors - own) ** 2).sum("init", skipna=False)
     return {
         "bias2": bias2,
@@ -94,12 +95,12 @@ def log_variance(fits: xr.DataArray, lowest: float) -> xr.DataArray:
     fits = (fits - fits.median(("draw", "init"), skipna=False)).drop_vars("draw", errors="ignore")
     own, squares = fits.mean("init", skipna=False), (fits**2).mean(("init", "point"), skipna=False)
 
-    def pairs(draws: np.ndarray) -> xr.DataArray:
+    def pairs(draws: slice) -> xr.DataArray:
         fit, square = own.isel(draw=draws), squares.isel(draw=draws)
         products = xr.dot(fit, fit.rename(draw="other"), dim="point") / fits.sizes["point"]
         return estimates.logarithm((square + square.rename(draw="other")) / 2 - products, lowest)
 
-    return estimates.over_pairs(pairs, fits.sizes["draw"])
+    return jackknife.of_pairs(pairs, fits.sizes["draw"])
 
 
 def by_draw_and_part(at_points: dict[str, xr.DataArray], **whole: xr.DataArray) -> xr.Dataset:
@@ -120,7 +121,7 @@ def by_draw_and_part(at_points: dict[str, xr.DataArray], **whole: xr.DataArray) 
     return found.assign(by_part=deviations)
 
 
-def _allow_for_overlap(values: xr.Dataset, history: xr.Dataset) -> None:
+def _add_test_parts(values: xr.Dataset, history: xr.Dataset) -> None:
     """A table's test sets overlap, as the common points do."""
     for term, log in ("test_mse", False), ("geometric_test_mse", True):
         if (parts := part_deviations(history.sel(epoch=values["epoch"]), log=log)) is not None:
@@ -128,28 +129,4 @@ def _allow_for_overlap(values: xr.Dataset, history: xr.Dataset) -> None:
             values["by_part"].loc[{"term": term}] = padded
 
 
-def _caveats(history: xr.Dataset, knows_f: bool, deterministic: Collection[str]) -> list[str]:
-    caveats = []
-    if np.isnan(history.attrs["noise_sd"]):
-        caveats.append("The true function and σ are unknown, so bias² and noise are one term.")
-    elif not knows_f:
-        caveats.append("The true function is unknown, so bias² rests on the given σ.")
-    if history.sizes["init"] == 1 and len(deterministic) < history.sizes["model"]:
-        caveats.append("Splitting the variance of a model that trains at random needs `inits: 2`.")
-    return caveats
-
-
-def _overlap_caveats(result: xr.Dataset) -> list[str]:
-    if "shared_share" not in result:
-        return ["Draws from one table overlap, which moves some variance into bias²."]
-    if (most := result["shared_share"].max().item()) < 1:
-        return [f"Draws share up to {most:.0%} of their rows, which is allowed for."]
-    return [
-        f"At n = {result['n'].max().item()} every draw trains on the same rows, so variance and"
-        " bias² cannot be told apart there."
-    ]
-
-
-def table(result: xr.Dataset) -> pd.DataFrame:
-    """One row per model, n and snapshot epoch."""
-    return estimates.frame(result)
+table = estimates.table

@@ -4,23 +4,14 @@ training error + 2 · complexity = variance + bias² + noise,  complexity = σ²
 """
 
 import numpy as np
-import pandas as pd
 import xarray as xr
 
 from redescent.analysis import histories
 from redescent.analysis.decomposition import estimates
+from redescent.report.sentences import decomposition as say
+from redescent.stats import jackknife
 
 POSITIVE = "train_mse", "variance", "noise", "effective_parameters"
-NAMES = {
-    "train_mse": "training error",
-    "complexity": "complexity",
-    "variance": "variance",
-    "bias2": "bias²",
-    "noise": "noise",
-    "complexity_by_df": "complexity by equation (5)",
-    "degrees_of_freedom": "degrees of freedom",
-    "effective_parameters": "effective parameters",
-}
 SENSITIVITIES = "degrees_of_freedom", "effective_parameters"
 FEWEST_PARAMETERS = 1e-6  # a fit that ignores its targets needs a logarithm too
 
@@ -62,11 +53,15 @@ def analyse(
 
     values = estimates.each_cell(history, predictions, of_cell)
     result = estimates.study_result(values, history, POSITIVE, level)
-    caveats = _caveats(result, "train_f" in predictions, shared is not None)
-    for name, refits in {"shared-row": shared, "perturbed": perturbed}.items():
-        if refits is not None and (lost := _diverged(refits)):
-            caveats.append(f"{lost} of the {name} refits diverged.")
-    return result.assign(sentence=estimates.describe(result, NAMES, caveats))
+    refits = {"shared-row": shared, "perturbed": perturbed}
+    sentence = say.complexity(
+        result,
+        estimates.largest(result),
+        knows_f="train_f" in predictions,
+        agreed=_routes_agree(result),
+        lost_refits={name: _diverged(runs) for name, runs in refits.items() if runs is not None},
+    )
+    return result.assign(sentence=sentence)
 
 
 def equation_four(cell: xr.Dataset, shared: xr.Dataset | None) -> dict[str, xr.DataArray]:
@@ -92,15 +87,15 @@ def shared_variance(fits: xr.DataArray) -> xr.DataArray:
     """Pseudo-values of E(A − B)²/2, where A and B are two fits at the row that they share."""
     fits = fits.drop_vars(("draw", "row"), errors="ignore")
 
-    def pairs(draws: np.ndarray) -> xr.DataArray:
-        own, other = np.meshgrid(draws, draws, indexing="ij")
+    def pairs(draws: slice) -> xr.DataArray:
+        own, other = np.mgrid[draws, draws]
         rows = xr.DataArray(np.maximum(other - (other > own), 0), dims=("draw", "other"))
         rows = rows.clip(max=fits.sizes["row"] - 1)  # only the unused diagonal can pass the end
-        a = fits.isel(draw=xr.DataArray(draws, dims="draw"), row=rows)
+        a = fits.isel(draw=draws).isel(row=rows)
         b = a.rename(draw="other", other="draw")
         return ((a - b) ** 2 / 2).mean("init", skipna=False)
 
-    return estimates.over_pairs(pairs, fits.sizes["draw"])
+    return jackknife.of_pairs(pairs, fits.sizes["draw"])
 
 
 def exact_sensitivities(cell: xr.Dataset) -> dict[str, xr.DataArray]:
@@ -133,28 +128,11 @@ def _diverged(refits: xr.Dataset) -> int:
     return int((~xr.ufuncs.isfinite(last)).sum())
 
 
-def _caveats(result: xr.Dataset, knows_f: bool, has_shared: bool) -> list[str]:
-    if np.isnan(result.attrs["noise_sd"]):
-        return [
-            "The true function and σ are unknown, so only the training error and the exact"
-            " degrees of freedom can be given. Set the table's `noise_sd` for equation (5)."
-        ]
-    if not knows_f:
-        return [
-            "The true function is unknown, so complexity is that of equation (5), and variance and"
-            " bias² are not told apart."
-        ]
-    caveats = [] if has_shared else ["Without refits, variance and bias² are not told apart."]
+def _routes_agree(result: xr.Dataset) -> np.ndarray:
+    """For each final fit that has both routes, whether the interval of their gap holds zero."""
     _, lower, upper = result["route_gap"].isel(epoch=-1).transpose("statistic", ...).values
-    if compared := int(np.isfinite(lower).sum()):
-        rounding = histories.floor(result, "train_mse")
-        agreed = int(((lower <= rounding) & (upper >= -rounding)).sum())
-        caveats.append(
-            f"Equations (4) and (5) agree, within the interval, for {agreed} of {compared} fits."
-        )
-    return caveats
+    rounding = histories.floor(result, "train_mse")
+    return ((lower <= rounding) & (upper >= -rounding))[np.isfinite(lower)]
 
 
-def table(result: xr.Dataset) -> pd.DataFrame:
-    """One row per model, n and snapshot epoch."""
-    return estimates.frame(result)
+table = estimates.table

@@ -15,7 +15,7 @@ Row = dict[str, Any]
 NEGLIGIBLE = 0.02
 """No change: an interval within this share of the value at the start."""
 NUMBERS = "before", "after", "change", "change_lower", "change_upper"
-COMPARED = {
+MAIN_TERMS = {
     "bias_variance": (
         "geometric_test_mse",
         "geometric_variance",
@@ -26,21 +26,20 @@ COMPARED = {
     ),
     "complexity": ("train_mse", "complexity", "geometric_effective_parameters"),
 }
-WORDS = {
-    "geometric_test_mse": "test error",
-    "geometric_variance": "variance",
-    "bias2": "bias²",
-    "bias2_and_noise": "bias²",
-    "complexity": "complexity",
-    "geometric_effective_parameters": "the number of effective parameters",
+CLAIMS = {
+    "falls": "supported",
+    "rises": "contradicted",
+    "unchanged": "contradicted",
+    "inconclusive": "inconclusive",
+    "unknown": "untestable",
 }
 
 
-def compared(results: Mapping[str, xr.Dataset]) -> xr.Dataset:
+def main_terms(results: Mapping[str, xr.Dataset]) -> xr.Dataset:
     """The values of the terms that the paper's claims are about, from results by analysis."""
     chosen = []
     for analysis, result in results.items():
-        names = list(COMPARED[analysis])
+        names = list(MAIN_TERMS[analysis])
         if "bias2" in names and np.isnan(result.attrs["noise_sd"]):
             names[names.index("bias2")] = "bias2_and_noise"  # which changes just as bias² does
         values = result[[name for name in ("by_draw", "by_part") if name in result]]
@@ -48,7 +47,7 @@ def compared(results: Mapping[str, xr.Dataset]) -> xr.Dataset:
     return xr.concat(chosen, "term", data_vars="all", fill_value=0, join="exact")
 
 
-def changes(before: xr.Dataset, after: xr.Dataset, level: float) -> Iterator[Row]:
+def compare(before: xr.Dataset, after: xr.Dataset, level: float) -> Iterator[Row]:
     """A row for each term. A geometric term changes by a ratio, and any other by a difference."""
     rounding = histories.floor(before, "train_mse")
     with np.errstate(all="ignore"):
@@ -76,17 +75,9 @@ def _judge(lower: float, upper: float, negligible: float) -> str:
     return "falls" if upper < 0 else "rises" if lower > 0 else "inconclusive"
 
 
-def in_words(rows: list[Row], words: Mapping[str, str] = WORDS) -> str:
-    """Such as: variance falls, ×0.5 (0.4 to 0.6); complexity is unchanged."""
-    verbs = {"unchanged": "is unchanged", "inconclusive": "shows no clear change"}
-    clauses = []
-    for row in rows:
-        if row["quantity"] in words and (verdict := row["verdict"]) != "unknown":
-            size = estimates.in_words(row["change"], row["change_lower"], row["change_upper"])
-            sign = "×" if row["measure"] == "ratio" else "+" * bool(row["change"] > 0)
-            amount = "" if verdict == "unchanged" else f", {sign}{size}"
-            clauses.append(f"{words[row['quantity']]} {verbs.get(verdict, verdict)}{amount}")
-    return "; ".join(clauses) or "no change could be measured"
+def claim_of_fall(rows: list[Row], quantity: str) -> str:
+    """What the rows make of a claim that `quantity` falls."""
+    return next(CLAIMS[row["verdict"]] for row in rows if row["quantity"] == quantity)
 
 
 def as_result(rows: list[Row], sentences: list[str], attributes: Mapping[Any, Any]) -> xr.Dataset:
@@ -96,5 +87,6 @@ def as_result(rows: list[Row], sentences: list[str], attributes: Mapping[Any, An
     return xr.Dataset(columns, attrs=attributes).assign(sentence=("finding", sentences))
 
 
-def frame(result: xr.Dataset) -> pd.DataFrame:
+def table(result: xr.Dataset) -> pd.DataFrame:
+    """One row for each comparison and quantity."""
     return pd.DataFrame({k: v.values for k, v in result.data_vars.items() if v.dims == ("row",)})

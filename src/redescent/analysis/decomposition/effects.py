@@ -2,14 +2,11 @@
 
 from itertools import product
 
-import numpy as np
-import pandas as pd
 import xarray as xr
 
-from redescent.analysis.decomposition import differences, estimates
+from redescent.analysis.decomposition import differences
 from redescent.analysis.decomposition.second_descent import descents
-
-NOTHING = "No variant shares a model and a sample size with the first, so none can be compared."
+from redescent.report.sentences import decomposition as say
 
 
 def analyse(
@@ -29,10 +26,7 @@ def analyse(
     results = {analysis: found for analysis, found in given.items() if found}
     variants = next(iter(results.values()))
     (first, baseline), *others = (
-        (
-            label,
-            differences.compared({analysis: found[label] for analysis, found in results.items()}),
-        )
+        (label, differences.main_terms({name: found[label] for name, found in results.items()}))
         for label in variants
     )
     tops = [] if descent is None else descents(descent, baseline)
@@ -43,22 +37,14 @@ def analyse(
         cells = list(product(before["model"].values.tolist(), before["n"].values.tolist()))
         for model, n in cells:
             place, at_peak = {"model": model, "n": n}, (model, n) in peaks
-            found = list(differences.changes(before.sel(place), after.sel(place), level))
+            found = list(differences.compare(before.sel(place), after.sel(place), level))
             size = float(before["size"].sel(model=model))
             cell = {"variant": label, "baseline": first, **place, "size": size, "at_peak": at_peak}
             rows += [cell | row for row in found]
             if at_peak or (model, n) == cells[-1]:
-                sentences.append(
-                    f"From {f'{setting} = ' * bool(setting)}{first} to {label}, for {model} at"
-                    f" n = {n}{' (the peak)' * at_peak}: {differences.in_words(found)}."
-                )
-    lost = int(np.sum([result["diverged_runs"].sum() for result in variants.values()]))
-    attributes = variants[first].attrs | {"level": level}
-    return differences.as_result(
-        rows, (sentences or [NOTHING]) + estimates.divergence_note(lost), attributes
-    )
+                sentences.append(say.effect(setting, cell, found))
+    sentences = (sentences or [say.NOTHING_SHARED]) + say.diverged(*variants.values())
+    return differences.as_result(rows, sentences, variants[first].attrs | {"level": level})
 
 
-def table(result: xr.Dataset) -> pd.DataFrame:
-    """One row per variant, model, n and quantity."""
-    return differences.frame(result)
+table = differences.table

@@ -10,11 +10,12 @@ import xarray as xr
 
 from redescent.analysis import histories
 from redescent.analysis.decomposition import differences, estimates
+from redescent.report.sentences import decomposition as say
+from redescent.stats import jackknife
 from redescent.stats.interpolation import crossing
 from redescent.stats.intervals import t_interval
 
 RATIO = "geometric_df_per_emc"
-WORDS = {"geometric_emc": "EMC", "geometric_df": "df", RATIO: "their ratio"}
 CLAIMS = {"unchanged": "proportional", "inconclusive": "inconclusive", "unknown": "untestable"}
 
 
@@ -42,8 +43,8 @@ def analyse(
 
     with np.errstate(all="ignore"):
         logs = {
-            "geometric_emc": _jackknife(*map(log_emc, _means(errors))),
-            "geometric_df": _jackknife(*map(xr.ufuncs.log, _means(df))),
+            "geometric_emc": jackknife.of_mean(log_emc, errors),
+            "geometric_df": jackknife.of_mean(xr.ufuncs.log, df),
         }
     logs[RATIO] = logs["geometric_df"] - logs["geometric_emc"]
     values = xr.Dataset({"by_draw": estimates.stacked(logs)})
@@ -58,20 +59,8 @@ def analyse(
     )
     models = result["model"].values
     trends, sentences = zip(*(_trend(values.sel(model=m), level) for m in models), strict=True)
-    note = estimates.divergence_note(int(result["diverged_runs"].sum()))
     result = result.assign(xr.concat(trends, "model", data_vars="all"))
-    return result.assign(sentence=("finding", [*sentences, *note]))
-
-
-def _means(values: xr.DataArray) -> tuple[xr.DataArray, xr.DataArray]:
-    """Over all draws, and without each in turn."""
-    draws, total = values.sizes["draw"], values.sum("draw", skipna=False)
-    return total / draws, (total - values) / (draws - 1)
-
-
-def _jackknife(whole: xr.DataArray, without: xr.DataArray) -> xr.DataArray:
-    """Pseudo-values, centred on the plain estimate."""
-    return whole + (without.sizes["draw"] - 1) * (without.mean("draw", skipna=False) - without)
+    return result.assign(sentence=("finding", [*sentences, *say.diverged(result)]))
 
 
 def _trend(values: xr.Dataset, level: float) -> tuple[xr.Dataset, str]:
@@ -79,19 +68,16 @@ def _trend(values: xr.Dataset, level: float) -> tuple[xr.Dataset, str]:
     known = values["epoch"].values[values["by_draw"].notnull().all(("term", "draw")).values]
     span = [*known[[0, -1]]] if len(known) > 1 else [np.nan, np.nan]
     before, after = (values.reindex(epoch=[epoch]).squeeze("epoch") for epoch in span)
-    rows = list(differences.changes(before, after, level))
+    rows = list(differences.compare(before, after, level))
     found = xr.Dataset({"first_epoch": span[0], "last_epoch": span[1]})
     for name, row in zip(("emc", "df", "ratio"), rows, strict=True):
         bounds = row["change"], row["change_lower"], row["change_upper"]
         found[f"{name}_growth"] = "statistic", list(bounds)
         found[f"{name}_verdict"] = row["verdict"]
     found["claim"] = CLAIMS.get(rows[-1]["verdict"], "not proportional")
-    if len(known) < 2:
-        return found, f"For {model}, EMC lies within the sizes tried at fewer than two snapshots."
-    moved = differences.in_words(rows, WORDS)
-    return found, f"For {model}, from epoch {span[0]} to {span[1]}: {moved}."
+    return found, say.emc_complexity(model, span[0], span[1], rows)
 
 
 def table(result: xr.Dataset) -> pd.DataFrame:
     """One row per model and snapshot epoch. The growths and verdicts repeat along epochs."""
-    return estimates.frame(result, ("model", "epoch"))
+    return estimates.table(result, ("model", "epoch"))

@@ -4,43 +4,20 @@ A term that compares pairs of draws has the jackknife's pseudo-values in that pl
 get Student's interval, and any two can be compared draw by draw. See docs/estimators.md.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
 from redescent.analysis import histories
-from redescent.config.studies import LEAST_DRAWS
-from redescent.stats.intervals import positive_interval, statistic_columns, t_interval
+from redescent.analysis.flat import flat_table
+from redescent.stats.intervals import positive_interval, t_interval
 
 GEOMETRIC = "geometric_"
 """The prefix of a term whose values are logarithms."""
 VALUES_AT_ONCE = 1_000_000
 """Predictions. With fewer, xarray's work for each operation would outweigh the arithmetic."""
-PAIRED_AT_ONCE = 256
-
-
-def pseudovalues(with_others: xr.DataArray) -> xr.DataArray:
-    """For a mean over all pairs of draws, given each draw's mean over the pairs that it is in."""
-    draws, whole = with_others.sizes["draw"], with_others.mean("draw", skipna=False)
-    if draws < LEAST_DRAWS:
-        raise ValueError(f"A jackknife over pairs needs {LEAST_DRAWS} draws, not {draws}.")
-    return whole + 2 * (draws - 1) / (draws - 2) * (with_others - whole)
-
-
-def over_pairs(pairs: Callable[[np.ndarray], xr.DataArray], draws: int) -> xr.DataArray:
-    """Pseudo-values of the mean of a symmetric matrix (draw × other), without its diagonal.
-
-    `pairs` gives the matrix of the draws at these positions. Many draws are paired only within
-    batches, so that time and memory grow as the draws do, and not as their square.
-    """
-    found = []
-    for batch in np.array_split(np.arange(draws), -(-draws // PAIRED_AT_ONCE)):
-        apart = xr.DataArray(~np.eye(len(batch), dtype=bool), dims=("draw", "other"))
-        sums = pairs(batch).where(apart, 0).sum("other", skipna=False)
-        found.append(pseudovalues(sums / (len(batch) - 1)))
-    return xr.concat(found, "draw")
 
 
 def logarithm(values: xr.DataArray, lowest: float) -> xr.DataArray:
@@ -89,19 +66,14 @@ def stacked(terms: dict[str, xr.DataArray]) -> xr.DataArray:
     return xr.Dataset(bare).to_dataarray("term").assign_coords(term=list(terms))
 
 
-def _parts_of(values: xr.Dataset, term: str) -> xr.DataArray | None:
-    """How a term depends on the inputs that it was measured at, where those are fixed."""
-    return values["by_part"].sel(term=term, drop=True) if "by_part" in values else None
-
-
 def with_intervals(values: xr.Dataset, positive: Iterable[str], level: float) -> xr.Dataset:
     """Add each term of `by_draw` as a variable. The `positive` ones are skewed to the right."""
     found = {}
     for term in values["term"].values.tolist():
         interval = positive_interval if term in positive else t_interval
         with np.errstate(all="ignore"):
-            by_draw = values["by_draw"].sel(term=term, drop=True)
-            estimate = interval(by_draw, level, _parts_of(values, term))
+            one = values.sel(term=term, drop=True)
+            estimate = interval(one["by_draw"], level, one.get("by_part"))
             found[term] = xr.ufuncs.exp(estimate) if term.startswith(GEOMETRIC) else estimate
     return values.assign(found).assign_attrs(level=level)
 
@@ -113,41 +85,17 @@ def study_result(
     return result.assign_attrs(histories.attributes(history))
 
 
-def frame(result: xr.Dataset, dims: Iterable[str] = ("model", "n", "epoch")) -> pd.DataFrame:
+def largest(result: xr.Dataset) -> xr.Dataset:
+    """The largest model at the largest n and the last epoch, with mere rounding as zero."""
+    one = result.sortby("n_parameters").isel(model=-1, epoch=-1).sel(n=result["n"].max())
+    terms = one[result["term"].values.tolist()]
+    return terms.where(~(abs(terms) < histories.floor(result, "train_mse")), 0)
+
+
+def table(result: xr.Dataset, dims: Sequence[str] = ("model", "n", "epoch")) -> pd.DataFrame:
     """One row for each place along `dims`, with all estimates and their bounds."""
-    dims = list(dims)
     columns = {name: result[name] for name in histories.MODEL_COORDS if name in result.coords}
     for name, values in result.data_vars.items():
-        if "statistic" in values.dims:
-            columns |= statistic_columns(str(name), values)
-        elif values.dims and set(values.dims) <= set(dims):
+        if values.dims and set(values.dims) <= {*dims, "statistic"}:
             columns[str(name)] = values
-    flat = xr.Dataset({name: values.reset_coords(drop=True) for name, values in columns.items()})
-    return flat.to_dataframe(dims).reset_index()
-
-
-def in_words(estimate: float, lower: float, upper: float) -> str:
-    """A known value has no interval to show."""
-    words = f"{estimate:.3g}" + f" ({lower:.3g} to {upper:.3g})" * (
-        not np.isclose(lower, upper, atol=0)
-    )
-    return words.replace("-", "−").replace("e−", "e-")
-
-
-def describe(result: xr.Dataset, names: dict[str, str], caveats: list[str]) -> str:
-    """The named terms of the largest model at the largest n and the last epoch."""
-    largest = result.sortby("n_parameters").isel(model=-1, epoch=-1).sel(n=result["n"].max())
-    rounding = histories.floor(result, "train_mse")
-    known = [
-        f"{words} {in_words(*largest[term].where(~(abs(largest[term]) < rounding), 0).values)}"
-        for term, words in names.items()
-        if np.isfinite(largest[term].values[0])
-    ]
-    place = f"For {largest['model'].item()} at n = {largest['n'].item()}"
-    interval = f"with {100 * result.attrs['level']:g}% intervals"
-    found = f"{place}, {interval}: {', '.join(known)}." if known else f"{place}, no term is finite."
-    return " ".join([found, *caveats, *divergence_note(int(result["diverged_runs"].sum()))])
-
-
-def divergence_note(runs: int) -> list[str]:
-    return [f"{runs} of the runs diverged; the terms that they enter are missing."] if runs else []
+    return flat_table(columns, dims)

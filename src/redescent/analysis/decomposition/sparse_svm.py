@@ -13,16 +13,9 @@ from redescent.analysis.decomposition.bias_variance import by_draw_and_part, equ
 from redescent.config.studies import SparseSvm
 from redescent.data.sample import COMMON_ROWS
 from redescent.models.svm import sparse_svm
+from redescent.report.sentences import decomposition as say
 
 POSITIVE = "nonzero", "train_error_rate", "error_rate", "variance", "bias2_and_variance"
-WORDS = {
-    "nonzero": "the number of weights in use",
-    "error_rate": "the error rate",
-    "bias2": "bias²",
-    "variance": "variance",
-    "bias2_and_variance": "their sum",
-}
-CLAIMS = {"falls": "supported", "rises": "contradicted", "unchanged": "contradicted"}
 
 
 def analyse(example: SparseSvm, seed: int, *, level: float = 0.95) -> xr.Dataset:
@@ -99,24 +92,19 @@ def _trends(values: xr.Dataset, example: SparseSvm, level: float) -> xr.Dataset:
     for penalty in example.penalties:
         for start, end in spans:
             before, after = (values.sel(penalty=penalty, dimension=size) for size in (start, end))
-            found = list(differences.changes(before, after, level))
-            verdict = next(r["verdict"] for r in found if r["quantity"] == "bias2_and_variance")
-            claim = CLAIMS.get(verdict, "inconclusive")
-            rows += [
-                {"C": penalty, "start": start, "end": end} | r | {"claim": claim} for r in found
-            ]
-            sentences.append(
-                f"At C = {penalty:g}, from {start} to {end} dimensions:"
-                f" {differences.in_words(found, WORDS)}. The claim that the sum falls is {claim}."
-            )
+            found = list(differences.compare(before, after, level))
+            claim = differences.claim_of_fall(found, "bias2_and_variance")
+            span = {"C": penalty, "start": start, "end": end}
+            rows += [span | row | {"claim": claim} for row in found]
+            sentences.append(say.sparse_svm(span, found, claim))
     return differences.as_result(rows, sentences, {})
 
 
 def table(result: xr.Dataset) -> pd.DataFrame:
     """One row per penalty and dimension."""
-    return estimates.frame(result, ("penalty", "dimension"))
+    return estimates.table(result, ("penalty", "dimension"))
 
 
 def trends(sparse_svm: xr.Dataset) -> pd.DataFrame:
     """One row per penalty, span of dimensions and quantity."""
-    return differences.frame(sparse_svm)
+    return differences.table(sparse_svm)

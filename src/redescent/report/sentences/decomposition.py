@@ -1,0 +1,167 @@
+"""What the decompositions of the error, and the paper's two examples, say."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from redescent.report.numbers import interval
+
+Row = Mapping[str, Any]
+EQUATION_ONE = {"bias2": "bias²", "variance": "variance", "noise": "noise", "total": "in all"}
+EQUATION_FOUR = {
+    "train_mse": "training error",
+    "complexity": "complexity",
+    "variance": "variance",
+    "bias2": "bias²",
+    "noise": "noise",
+    "complexity_by_df": "complexity by equation (5)",
+    "degrees_of_freedom": "degrees of freedom",
+    "effective_parameters": "effective parameters",
+}
+CHANGED = {
+    "geometric_test_mse": "test error",
+    "geometric_variance": "variance",
+    "bias2": "bias²",
+    "bias2_and_noise": "bias²",
+    "complexity": "complexity",
+    "geometric_effective_parameters": "the number of effective parameters",
+    "geometric_emc": "EMC",
+    "geometric_df": "df",
+    "geometric_df_per_emc": "their ratio",
+}
+CHANGED_IN_SVM = {
+    "nonzero": "the number of weights in use",
+    "error_rate": "the error rate",
+    "bias2": "bias²",
+    "variance": "variance",
+    "bias2_and_variance": "their sum",
+}
+VERBS = {"unchanged": "is unchanged", "inconclusive": "shows no clear change"}
+NO_PEAK = "No curve has a significant peak, so there is no second descent to explain."
+NOTHING_SHARED = (
+    "No variant shares a model and a sample size with the first, so none can be compared."
+)
+
+
+def bias_variance(
+    result: xr.Dataset, largest: xr.Dataset, *, knows_f: bool, overlap: bool, unsplit: bool
+) -> str:
+    """The terms of the `largest` model, and what qualifies them."""
+    names, caveats = EQUATION_ONE, []
+    if np.isnan(result.attrs["noise_sd"]):
+        names = {"bias2_and_noise": "bias² plus noise"} | names
+        caveats.append("The true function and σ are unknown, so bias² and noise are one term.")
+    elif not knows_f:
+        caveats.append("The true function is unknown, so bias² rests on the given σ.")
+    if unsplit:
+        caveats.append("Splitting the variance of a model that trains at random needs `inits: 2`.")
+    if overlap:
+        caveats.append(_overlap(result))
+    return " ".join([_terms(largest, names), *caveats, *diverged(result)])
+
+
+def _overlap(result: xr.Dataset) -> str:
+    if "shared_share" not in result:
+        return "Draws from one table overlap, which moves some variance into bias²."
+    if (most := result["shared_share"].max().item()) < 1:
+        return f"Draws share up to {most:.0%} of their rows, which is allowed for."
+    return (
+        f"At n = {result['n'].max().item()} every draw trains on the same rows, so variance and"
+        " bias² cannot be told apart there."
+    )
+
+
+def complexity(
+    result: xr.Dataset,
+    largest: xr.Dataset,
+    *,
+    knows_f: bool,
+    agreed: np.ndarray,
+    lost_refits: Mapping[str, int],
+) -> str:
+    """`agreed` says, for each fit that has both, whether equations (4) and (5) agree."""
+    caveats = []
+    if np.isnan(result.attrs["noise_sd"]):
+        caveats.append(
+            "The true function and σ are unknown, so only the training error and the exact"
+            " degrees of freedom can be given. Set the table's `noise_sd` for equation (5)."
+        )
+    elif not knows_f:
+        caveats.append(
+            "The true function is unknown, so complexity is that of equation (5), and variance and"
+            " bias² are not told apart."
+        )
+    elif "shared-row" not in lost_refits:
+        caveats.append("Without refits, variance and bias² are not told apart.")
+    if len(agreed):
+        count = f"{agreed.sum()} of {len(agreed)}"
+        caveats.append(f"Equations (4) and (5) agree, within the interval, for {count} fits.")
+    caveats += [f"{runs} of the {k} refits diverged." for k, runs in lost_refits.items() if runs]
+    return " ".join([_terms(largest, EQUATION_FOUR), *caveats, *diverged(result)])
+
+
+def _terms(one: xr.Dataset, names: Mapping[str, str]) -> str:
+    place = f"For {one['model'].item()} at n = {one['n'].item()}"
+    known = [f"{names[k]} {interval(*one[k].values)}" for k in names if np.isfinite(one[k][0])]
+    if not known:
+        return f"{place}, no term is finite."
+    return f"{place}, with {100 * one.attrs['level']:g}% intervals: {', '.join(known)}."
+
+
+def diverged(*results: xr.Dataset) -> list[str]:
+    runs = sum(int(result["diverged_runs"].sum()) for result in results)
+    return [f"{runs} of the runs diverged; the terms that they enter are missing."] if runs else []
+
+
+def _changes(rows: Sequence[Row], names: Mapping[str, str] = CHANGED) -> str:
+    """Such as: variance falls, ×0.5 (0.4 to 0.6); complexity is unchanged."""
+    known = [row for row in rows if row["quantity"] in names and row["verdict"] != "unknown"]
+    clauses = [f"{names[row['quantity']]} {change(row)}" for row in known]
+    return "; ".join(clauses) or "no change could be measured"
+
+
+def change(row: Row) -> str:
+    verb, of_ratio = str(VERBS.get(row["verdict"], row["verdict"])), row["measure"] == "ratio"
+    if row["verdict"] == "unchanged":
+        return verb
+    size = interval(row["change"], row["change_lower"], row["change_upper"], of_ratio=of_ratio)
+    sign = "×" if of_ratio else "+" if row["change"] > 0 else ""
+    return f"{verb}, {sign}{size}"
+
+
+def second_descent(curve: Row, end: Row, rows: Sequence[Row], claim: str) -> str:
+    to = {"model": "{model}", "n": "n = {n}", "epoch": "epoch {epoch}"}[curve["axis"]].format(**end)
+    return (
+        f"From the peak of {curve['model']} at n = {curve['n']} to {to}: {_changes(rows)}."
+        f" The claim that complexity falls is {claim}."
+    )
+
+
+def effect(setting: str, cell: Row, rows: Sequence[Row]) -> str:
+    start = f"{setting} = {cell['baseline']}" if setting else cell["baseline"]
+    peak = " (the peak)" if cell["at_peak"] else ""
+    place = f"for {cell['model']} at n = {cell['n']}{peak}"
+    return f"From {start} to {cell['variant']}, {place}: {_changes(rows)}."
+
+
+def emc_complexity(model: str, first: float, last: float, rows: Sequence[Row]) -> str:
+    if np.isnan(first):
+        return f"For {model}, EMC lies within the sizes tried at fewer than two snapshots."
+    return f"For {model}, from epoch {first} to {last}: {_changes(rows)}."
+
+
+def autoencoder(final: xr.Dataset) -> str:
+    subject = f"The network {final['network'].item()} {final['verdict'].item()}"
+    if lost := final["diverged_runs"].item():
+        return f"{subject} in {lost} draws."
+    rank, identity = (interval(*final[k].values) for k in ("from_minimum_rank", "from_identity"))
+    return f"{subject}: {rank} from the minimum-rank map and {identity} from the identity."
+
+
+def sparse_svm(span: Row, rows: Sequence[Row], claim: str) -> str:
+    return (
+        f"At C = {span['C']:g}, from {span['start']} to {span['end']} dimensions:"
+        f" {_changes(rows, CHANGED_IN_SVM)}. The claim that the sum falls is {claim}."
+    )
