@@ -1,18 +1,12 @@
 """Whole epochs, and whole sets of predictions, each in one compiled call for every network."""
 
-import getpass
-import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from filelock import FileLock
-from numba import config, typeof
 
 from redescent.engines.batches import shuffle
 from redescent.engines.fused.batch import Batch, compiled, entry_point, inlined, pasted, place
+from redescent.engines.fused.compiling import compiled_once
 from redescent.engines.fused.layout import PANEL
 from redescent.engines.fused.learning import Update, learn_linear, update
 from redescent.engines.fused.linear import linear, linear_backward
@@ -211,28 +205,4 @@ def _entry_points(sources: str) -> tuple[Any, Any]:
     return train, predict
 
 
-@contextmanager
-def _lightly_optimised() -> Iterator[None]:
-    """The code is vectorised by hand. LLVM's higher levels only take longer to compile it."""
-    level = vars(config)["OPT"]
-    vars(config)["OPT"] = type(level)(1)
-    try:
-        yield
-    finally:
-        vars(config)["OPT"] = level
-
-
-def _compiled_once(function: Any) -> Callable[..., None]:
-    """Let one process compile while the others wait for its cache."""
-
-    def call(*arguments: Any) -> None:
-        if not function.overloads:
-            lock = FileLock(Path(tempfile.gettempdir(), f"redescent-{getpass.getuser()}.lock"))
-            with lock, _lightly_optimised():
-                function.compile(tuple(map(typeof, arguments)))
-        function(*arguments)
-
-    return call
-
-
-train, predict = map(_compiled_once, _entry_points(code_digest(__name__)))
+train, predict = map(compiled_once, _entry_points(code_digest(__name__)))
