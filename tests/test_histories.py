@@ -1,6 +1,7 @@
 import io
 import json
 
+import netCDF4
 import numpy as np
 import pytest
 import torch  # noqa: F401
@@ -9,7 +10,9 @@ from studies import DATA, build
 
 from redescent.analysis import descent, summary
 from redescent.analysis.thesis import moments
+from redescent.config.grid import Grid
 from redescent.figures import curves
+from redescent.training import aggregate
 from redescent.training.epochs import histogram_epochs, recorded_epochs, snapshot_epochs
 from redescent.training.record import mean_square
 
@@ -159,3 +162,13 @@ def test_a_long_test_set_is_scored_to_the_same_bits_alone_and_beside_others():
     alone = [mean_square(row[None].copy())[0] for row in residuals]
     np.testing.assert_array_equal(mean_square(residuals), alone)
     np.testing.assert_allclose(alone, np.mean(residuals**2, axis=1), rtol=1e-13)
+
+
+def test_a_history_names_every_version_that_trained_it(tmp_path, monkeypatch):
+    monkeypatch.setattr("redescent.plan.runs.BLOCK_RUNS", 1)
+    grid = Grid.model_validate_json(build(tmp_path, models={"m": {"kind": "mean"}}).study_settings)
+    blocks = sorted((tmp_path / "runs").glob("*.nc"))
+    with netCDF4.Dataset(blocks[0], "a") as block:
+        block.versions = json.dumps({"numpy": "1.0"})
+    joined = aggregate.history(blocks, [(0, 0), (0, 0)], "s", grid)
+    assert json.loads(joined.attributes["versions"])["numpy"] == f"1.0, {np.__version__}"

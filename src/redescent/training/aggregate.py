@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +32,8 @@ def _join(
 
     # Any block of a model and n knows all that they have in common.
     cells = dict(zip(places, blocks, strict=True))
-    headers = {place: read_attributes(block) for place, block in cells.items()}
+    every_header = [read_attributes(block) for block in blocks]
+    headers = dict(zip(places, every_header, strict=True))
     coords: dict[str, np.ndarray] = {}
     # Opening a file is most of the cost, and a model's largest n has all of its coordinates.
     largest = int(np.argmax(grid.sample_sizes))
@@ -69,7 +71,7 @@ def _join(
                     variables[name] = (*cell, *dims), np.broadcast_to(values, shape)
             yield place, variables
 
-    return Contents(coords, pieces(), _attributes(study, grid, list(headers.values())))
+    return Contents(coords, pieces(), _attributes(study, grid, every_header))
 
 
 def _along_model(grid: Grid, n_parameters: list[int]) -> dict[str, Any]:
@@ -83,14 +85,18 @@ def _along_model(grid: Grid, n_parameters: list[int]) -> dict[str, Any]:
 
 
 def _attributes(study: str, grid: Grid, headers: list[dict[str, Any]]) -> dict[str, Any]:
-    versions = {k: v for header in headers for k, v in json.loads(header["versions"]).items()}
+    def listed(key: str, records: list[dict[str, Any]] = headers) -> str:
+        return ", ".join(sorted({record[key] for record in records if key in record}))
+
+    used = [json.loads(header["versions"]) for header in headers]
+    versions = {name: listed(name, used) for name in dict.fromkeys(chain(*used))}
     return {
         "coordinates": "n_parameters family size",
         "study": study,
         "study_settings": grid.model_dump_json(),
         "seed": grid.seed,
-        "engine": ", ".join(sorted({header["engine"] for header in headers})),
-        "training_code_digest": ", ".join(sorted({header["code_digest"] for header in headers})),
+        "engine": listed("engine"),
+        "training_code_digest": listed("code_digest"),
         "noise_sd": headers[0]["noise_sd"],
         "target_variance": headers[0]["target_variance"],
         "versions": json.dumps(versions),
