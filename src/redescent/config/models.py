@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from redescent.config.base import (
     Arguments,
@@ -11,8 +11,16 @@ from redescent.config.base import (
     NonNegative,
     Positive,
     Settings,
-    Sizes,
+    Several,
 )
+from redescent.config.training import SINGLE_PRECISION
+
+# Far past what can be trained, and small enough that a model's cost is quick to work out.
+MOST_LAYERS = HIGHEST_DEGREE = 1000
+Size = Annotated[Count, Field(le=10**12)]
+Degree = Annotated[Count, Field(le=HIGHEST_DEGREE)]
+Sizes = Annotated[Several[Size], Field(min_length=1), AfterValidator(sorted)]
+Degrees = Annotated[Several[Degree], Field(min_length=1), AfterValidator(sorted)]
 
 
 class Sized(Settings):
@@ -32,13 +40,13 @@ class Sized(Settings):
 
 class Network(Sized):
     size_key = "width"
-    hidden: list[Count] | None = None
+    hidden: Annotated[list[Size], Field(max_length=MOST_LAYERS)] | None = None
     """The hidden layers' widths. Give this, or `width` and `depth`."""
     width: Sizes | None = None
     """The width of every hidden layer."""
-    depth: Count = 1
+    depth: Annotated[Count, Field(le=MOST_LAYERS)] = 1
     """The number of hidden layers of that `width`."""
-    init_std: Positive | None = None
+    init_std: Annotated[Positive, SINGLE_PRECISION] | None = None
     """The SD of the initial weights. Without it their variance is 1 / fan-in."""
     batch_norm: bool = False
     """Normalise before each ReLU."""
@@ -125,7 +133,7 @@ class Polynomial(OnFeatures):
 
     size_key = "degree"
     kind: Literal["polynomial"]
-    degree: Sizes
+    degree: Degrees
     """The highest total degree."""
 
 
@@ -137,7 +145,7 @@ class RandomFeatures(OnFeatures):
     """The layer's width. A narrower layer is a part of a wider one."""
     activation: Literal["relu", "fourier"] = "relu"
     """ReLU units, or cosines with a random phase."""
-    scale: Positive = 1.0
+    scale: Annotated[Positive, SINGLE_PRECISION] = 1.0
     """The random weights' SD, times the root of the number of inputs."""
 
 
@@ -201,6 +209,8 @@ class Regressor(Imported):
     """Any scikit-learn regressor. Its `random_state` is set for each run."""
 
     kind: Literal["sklearn"]
+    must_converge: bool = True
+    """Refuse a fit that warns that it did not converge."""
 
 
 Trained = Mlp | Skip | Module

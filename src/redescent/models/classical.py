@@ -1,5 +1,6 @@
 """Models that need no training loop."""
 
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import combinations_with_replacement
@@ -11,6 +12,7 @@ from redescent.config import models
 from redescent.config.training import Training
 from redescent.errors import InputError
 from redescent.models import linear
+from redescent.models.svd import EPSILON
 from redescent.runtime.imports import locate
 
 Features = Callable[[np.ndarray], np.ndarray]
@@ -44,8 +46,13 @@ def fit(
             return _regressor(model, x, y, key)
     features = _features(model, x.shape[1], key)
     design, intercept = features(x), centred or getattr(model, "intercept", False)
+    if not np.abs(design).max() < 1e150:  # its square must be finite too
+        raise InputError(f"the features of a {model.kind} model overflow; use a smaller one")
     centre, level = (design.mean(0), y.mean()) if intercept else (0.0, 0.0)
-    solution = _solve(model, design - centre, y - level, training, epochs, intercept)
+    shifted = design - centre
+    if intercept:  # of a constant feature, only rounding is left
+        shifted[:, np.ptp(design, axis=0) <= 64 * EPSILON * np.abs(centre)] = 0
+    solution = _solve(model, shifted, y - level, training, epochs, intercept)
 
     def effective_parameters(at: np.ndarray) -> float:
         squares = np.square((features(at) - centre) @ solution.smoother).sum(1)
@@ -86,10 +93,16 @@ def _features(model: models.Sized, inputs: int, key: int) -> Features:
     if isinstance(model, models.Polynomial):
         degrees = range(1, model.degree[0] + 1)
         terms = [list(t) for d in degrees for t in combinations_with_replacement(range(inputs), d)]
-        return lambda x: np.stack([x[:, term].prod(1) for term in terms], 1)
+        return lambda x: _monomials(x, terms)
     if isinstance(model, models.RandomFeatures):
         return _random_layer(model, inputs, key)
     return lambda x: x[:, : model.size]
+
+
+def _monomials(x: np.ndarray, terms: list[list[int]]) -> np.ndarray:
+    # A value at its column's mean is zero. Left as rounding error, it could make up a feature.
+    x = np.where(np.abs(x) <= 64 * EPSILON * np.abs(x).max(0), 0, x)
+    return np.stack([x[:, term].prod(1) for term in terms], 1)
 
 
 def _random_layer(model: models.RandomFeatures, inputs: int, key: int) -> Features:
@@ -107,6 +120,7 @@ def _forest(leaves: int, x: np.ndarray, y: np.ndarray, key: int) -> Fit:
     """No bootstrap, so that every full tree interpolates. Random split features tell them apart."""
     from sklearn.ensemble import RandomForestRegressor
 
+    (origin, unit), (level, scale) = _tree_units(x), _tree_units(y[:, None])
     forest = RandomForestRegressor(
         n_estimators=max(1, round(leaves / len(y))),
         max_leaf_nodes=leaves if 1 < leaves < len(y) else None,
@@ -114,17 +128,41 @@ def _forest(leaves: int, x: np.ndarray, y: np.ndarray, key: int) -> Fit:
         max_features="sqrt",
         bootstrap=False,
         random_state=key % 2**32,
-    ).fit(x, y)
-    return Fit(lambda at: forest.predict(at)[:, None], leaves)
+    ).fit((x - origin) / unit, (y - level) / scale)
+    return Fit(lambda at: forest.predict((at - origin) / unit)[:, None] * scale + level, leaves)
+
+
+def _tree_units(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """An origin and a unit for each column: 0 and 1, unless a tree could not resolve it.
+
+    scikit-learn's trees read single precision, and take values within 1e-7 for equal.
+    """
+    middle = np.quantile(columns, 0.5, axis=0, method="lower")
+    distances = np.abs(columns - middle).T
+    spread = np.array([np.median(away[away > 0]) if away.any() else 1 for away in distances])
+    awkward = (spread < 1e-4 * np.maximum(1, np.abs(middle))) | (spread > 1e20)
+    return np.where(awkward, middle, 0), np.where(awkward, spread, 1)
 
 
 def _regressor(model: models.Regressor, x: np.ndarray, y: np.ndarray, key: int) -> Fit:
+    from sklearn.exceptions import ConvergenceWarning
+
     regressor = locate(model.path)(**model.keywords)
     random_states = [name for name in regressor.get_params() if name.endswith("random_state")]
-    try:
-        regressor.set_params(**dict.fromkeys(random_states, key % 2**32)).fit(x, y).predict(x[:1])
-    except ValueError as error:  # such as more neighbours than rows
-        raise InputError(
-            f"{model.path} {model.keywords} fails on {len(y)} rows: {error}"
-        ) from error
+    regressor.set_params(**dict.fromkeys(random_states, key % 2**32))
+    failure = f"{model.path} {model.keywords} fails on {len(y)} rows"
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", ConvergenceWarning)
+        try:
+            regressor.fit(x, y).predict(x[:1])
+        except ValueError as error:  # such as more neighbours than rows
+            raise InputError(f"{failure}: {error}") from error
+    for warning in caught:
+        if not issubclass(warning.category, ConvergenceWarning):
+            warnings.warn(warning.message, stacklevel=1)
+        elif model.must_converge:
+            raise InputError(
+                f"{failure}: {' '.join(str(warning.message).split())} Change its `arguments`, such"
+                " as `max_iter`, or set `must_converge: false` if it is meant to stop early."
+            )
     return Fit(lambda at: np.reshape(regressor.predict(at), (len(at), 1)), model.size or 0)

@@ -1,6 +1,7 @@
 """A network as data: its layers, and its initial parameters."""
 
 from dataclasses import dataclass
+from math import prod
 
 import numpy as np
 
@@ -58,7 +59,7 @@ def shapes(network: list[Layer]) -> dict[str, tuple[int, ...]]:
 
 
 def count_parameters(network: list[Layer]) -> int:
-    return sum(int(np.prod(shape)) for shape in shapes(network).values())
+    return sum(prod(shape) for shape in shapes(network).values())
 
 
 def initial_parameters(

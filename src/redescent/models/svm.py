@@ -3,6 +3,11 @@
 import numpy as np
 from scipy.optimize import Bounds, minimize
 
+from redescent.errors import InputError
+
+RESTARTS = 20
+TOLERANCE = 1e-5
+
 
 def sparse_svm(x: np.ndarray, y: np.ndarray, penalty: float) -> tuple[np.ndarray, float]:
     """ω and β that minimise ½ Σ max(0, 1 − y(ω·x + β))² + penalty · ‖ω‖₁, for y = ±1.
@@ -19,10 +24,24 @@ def sparse_svm(x: np.ndarray, y: np.ndarray, penalty: float) -> tuple[np.ndarray
         gradient = np.concatenate([penalty - pull, penalty + pull, [-slack @ y]])
         return slack @ slack / 2 + penalty * point[:-1].sum(), gradient
 
-    start = np.zeros(2 * features + 1)
+    point = np.zeros(2 * features + 1)
     options = {"ftol": 0, "gtol": 1e-7, "maxiter": 10**5, "maxfun": 10**6}
-    bounds = Bounds(np.append(start[:-1], -np.inf), np.inf)
-    point = minimize(
-        objective, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options
-    ).x
-    return point[:features] - point[features:-1], float(point[-1])
+    bounds = Bounds(np.append(point[:-1], -np.inf), np.inf)
+    # Each slope is a sum over rows, and is measured against the size of its terms.
+    sizes = np.linalg.norm(x, axis=0)
+    sizes = np.concatenate([sizes, sizes, [np.sqrt(len(y))]])
+    like_units = 1 / np.where(sizes > 0, sizes, 1)
+    for units in [np.ones_like(point), *[like_units] * RESTARTS]:
+        # The search may stall. It then goes on from there, with every input in a like unit.
+        def rescaled(at: np.ndarray, units: np.ndarray = units) -> tuple[float, np.ndarray]:
+            value, gradient = objective(at * units)
+            return value, gradient * units
+
+        found = minimize(
+            rescaled, point / units, jac=True, method="L-BFGS-B", bounds=bounds, options=options
+        )
+        point = found.x * units
+        slope = objective(point)[1]
+        if (np.where(point > bounds.lb, np.abs(slope), -slope) <= TOLERANCE * sizes).all():
+            return point[:features] - point[features:-1], float(point[-1])
+    raise InputError(f"the sparse SVM does not converge with a penalty of {penalty:g}; raise it")

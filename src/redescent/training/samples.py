@@ -8,9 +8,11 @@ import numpy as np
 
 from redescent import seeds
 from redescent.config.block import Block
+from redescent.config.table import Table
 from redescent.data.sample import Population, Rows, Sample
 from redescent.errors import InputError
 from redescent.runtime.imports import locate
+from redescent.training.rounding import merge_rounded
 
 PERTURBATION = 0.5
 """The SD, in units of σ, of what `perturbed` sampling adds to the training targets."""
@@ -44,15 +46,19 @@ def load_samples(block: Block, loader: str, path: Path) -> Samples:
         name: np.stack([getattr(sample, name).x for sample in raw], dtype=float)
         for name in ("train", "test", "common")
     }
+    y = np.stack([sample.train.y for sample in raw])
+    for run, sample in enumerate(raw):
+        merge_rounded(y[run, :, None], np.append(sample.test.y, sample.common.y)[:, None])
+        if isinstance(block.data, Table):  # simulated inputs are continuous
+            merge_rounded(*(x[run] for x in inputs.values()))
     if block.data.standardise != "none":
         mean, sd = _mean_and_sd(inputs["train"], if_constant=np.inf)  # which makes a column zero
         for x in inputs.values():
             x -= mean
             x /= sd
-    y = np.stack([sample.train.y for sample in raw])
     centre, scale = np.zeros((len(y), 1)), np.ones((len(y), 1))
     if block.data.standardise == "both":
-        centre, scale = _mean_and_sd(y, if_constant=1)
+        centre, scale = _mean_and_sd(y, if_constant=np.sqrt(population.target_variance) or 1)
     return Samples(population, raw, inputs, (y - centre) / scale, centre, scale)
 
 
