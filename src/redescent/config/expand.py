@@ -1,5 +1,8 @@
 """Spell a study out: follow `extends`, look up names, and expand ladders and sweeps."""
 
+import hashlib
+import json
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -52,11 +55,28 @@ def variants(config: Config, name: str, study: Study) -> list[Variant]:
             at = f"{where}.ladder.{label}"
             rungs.append(_variant(config, f"{name}.{label}", label, study, changes, at))
         return rungs
-    return [
-        _variant(config, f"{name}.{value}", str(value), study, {key: value}, f"{where}.sweep")
+    at = f"{where}.sweep"
+    swept = [
+        _variant(config, f"{name}.{_folder(value)}", _label(value), study, {key: value}, at)
         for key, values in study.sweep.items()
         for value in values
-    ] or [plain]
+    ]
+    if len({variant.label for variant in swept}) < len(swept):
+        raise InputError(f"{where}.sweep: lists a value twice, once as text")
+    return swept or [plain]
+
+
+def _label(value: Any) -> str:
+    return str(value) if isinstance(value, str | int | float) else json.dumps(value)
+
+
+def _folder(value: Any) -> str:
+    """A number or a name as it is. Of anything else, its words and a digest to tell them apart."""
+    label = _label(value)
+    if isinstance(value, int | float) or re.fullmatch(r"[^\W_][\w-]{0,59}", label):
+        return label
+    words = "-".join(re.findall(r"[A-Za-z0-9]+", label))[-40:].strip("-")
+    return f"{words or 'value'}-{hashlib.sha256(label.encode()).hexdigest()[:8]}"
 
 
 def _without(changes: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:

@@ -1,14 +1,15 @@
 """What one run is expected to cost, on a recent core. It shapes jobs, and never a result."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import comb
 
 from redescent.config import models
 from redescent.config.block import Block
-from redescent.data.sample import COMMON_ROWS
+from redescent.config.table import Table
+from redescent.data.sample import COMMON_ROWS, TEST_PARTS
 from redescent.engines.fused.layout import CHUNK
 from redescent.models import networks
-from redescent.training.epochs import recorded_epochs, snapshot_epochs
+from redescent.training.epochs import histogram_epochs, recorded_epochs, snapshot_epochs
 
 
 @dataclass(frozen=True)
@@ -18,9 +19,25 @@ class Cost:
     shared_seconds: float = 0.2
     """Paid once by a job, however many runs it holds."""
     shared_megabytes: float = 300
+    disk_megabytes: float = 0
+    """In its block, and again in a study's history and predictions."""
 
 
 def run_cost(block: Block, features: int, engine: str) -> Cost:
+    return replace(_work(block, features, engine), disk_megabytes=2 * 8 * _numbers(block) / 1e6)
+
+
+def _numbers(block: Block) -> int:
+    """How many are kept of one run."""
+    epochs = block.training.epochs if block.training else 1
+    curves = 3 + (TEST_PARTS if isinstance(block.data, Table) else 0)
+    kept = len(snapshot_epochs(epochs)) * (block.n + COMMON_ROWS) + 2 * block.n + TEST_PARTS
+    if isinstance(block.model, models.Trained):
+        curves, kept = curves + 3, kept + 122 * len(histogram_epochs(epochs))
+    return kept + curves * len(recorded_epochs(epochs))
+
+
+def _work(block: Block, features: int, engine: str) -> Cost:
     rows = block.n + block.test_size + COMMON_ROWS
     epochs = block.training.epochs if block.training else 1
     kept = len(snapshot_epochs(epochs)) * (block.n + COMMON_ROWS)
@@ -61,10 +78,17 @@ def _extent(model: models.Trained, features: int) -> tuple[int, int]:
 def _solved(block: Block, inputs: int, rows: int, data_bytes: float) -> Cost:
     model, n = block.model, block.n
     if isinstance(model, models.Forest | models.Regressor):
-        trees = max(1, (model.size or 0) / n) if isinstance(model, models.Forest) else 30
-        return Cost(trees * (1e-3 + 3e-7 * n * inputs + 1e-7 * rows), data_bytes / 1e6, 2)
-    p = model.size or inputs
+        if isinstance(model, models.Forest):
+            trees = max(1, model.leaves[0] / n)
+        else:  # a guess, unless it says
+            stated = model.keywords.get("n_estimators")
+            trees = min(max(stated, 1), 10**18) if isinstance(stated, int) else 30
+        seconds = trees * (1e-3 + 3e-7 * n * inputs + 1e-7 * rows)
+        # A full tree has two nodes of 72 bytes for each row.
+        return Cost(seconds, data_bytes / 1e6, 2, 300 + trees * (2000 + 144 * n) / 1e6)
+    p, factors = model.size or inputs, 1
     if isinstance(model, models.Polynomial):
-        p = comb(inputs + p, p)
-    seconds = 1e-3 + 5e-10 * n * p * min(n, p) + 1.5e-8 * rows * p
-    return Cost(seconds, data_bytes / 1e6, 0.1, 200 + 8 * p * (6 * n + 3 * block.test_size) / 1e6)
+        p, factors = min(comb(inputs + p, p), 10**18), p  # or it may not fit in a float
+    seconds = 1e-3 + 5e-10 * n * p * min(n, p) + (1.5e-8 + 1e-9 * (factors - 1)) * rows * p
+    numbers = p * (6 * n + 3 * max(block.test_size, COMMON_ROWS) + 2 * inputs + factors)
+    return Cost(seconds, data_bytes / 1e6, 0.1, 200 + 8 * numbers / 1e6)

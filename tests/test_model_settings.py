@@ -1,0 +1,74 @@
+"""Absurd models, sweeps of any values, and what a study costs."""
+
+import re
+
+import pytest
+from studies import DATA, build
+
+from redescent.config.block import Block
+from redescent.config.config import load
+from redescent.config.expand import variants
+from redescent.errors import InputError
+from redescent.plan.cost import run_cost
+
+NET = {"kind": "mlp", "width": 4}
+
+
+def spelled_out(model, **study):
+    study |= {"data": "d", "models": ["m"], "sample_sizes": [20]}
+    config = load({"data": {"d": DATA}, "models": {"m": model}, "studies": {"s": study}})
+    return variants(config, "s", config.studies["s"])
+
+
+@pytest.mark.parametrize(
+    ("model", "training"),
+    [
+        (NET | {"depth": 1e9}, {}),
+        (NET | {"width": 10**400}, {}),
+        (NET | {"width": 1e12, "depth": 1000}, {}),
+        (NET, {"epochs": 1e20}),
+        (NET, {"epochs": 1e15}),
+        (NET, {"patience": 10**30}),
+        (NET, {"learning_rate": 1e300}),
+        ({"kind": "gradient_descent"}, {"epochs": 10**20}),
+        ({"kind": "polynomial", "degree": 1000}, {}),
+        ({"kind": "polynomial", "degree": 100_000}, {}),
+        ({"kind": "forest", "leaves": 3e9}, {}),
+        ({"kind": "random_features", "features": 1e12}, {}),
+    ],
+)
+def test_an_absurd_number_is_refused_in_a_line(tmp_path, model, training):
+    with pytest.raises(InputError) as refusal:
+        build(tmp_path, models={"m": model}, training=training, data=DATA | {"features": 500})
+    assert len(str(refusal.value)) < 250
+
+
+def test_the_disk_estimate_is_near_what_is_written(tmp_path):
+    settings = {"models": {"m": NET}, "draws": 32, "training": {"epochs": 400}}
+    for name in "history", "predictions":
+        build(tmp_path, name, **settings)
+    written = sum(file.stat().st_size for file in tmp_path.rglob("*.nc")) / 1e6
+    cell = {"seed": 0, "n": 21, "test_size": 40, "draws": (0, 1), "inits": (0, 1)}
+    block = Block(data=DATA, model=NET, training=settings["training"], **cell)
+    assert 32 * run_cost(block, 4, "fused").disk_megabytes == pytest.approx(written, rel=0.2)
+
+
+@pytest.mark.parametrize(
+    "sweep",
+    [
+        {"model.hidden": [[], [4], [4, 4], [44]]},
+        {"training.betas": [[0.9, 0.99], [0.9, 0.999]]},
+        {"model.init_std": [None, 0.1]},
+        {"caption": ["a b", "a/b", "../a b", "{a}", "", "é ?", "x" * 300, "x" * 301]},
+    ],
+)
+def test_any_swept_values_get_safe_and_distinct_folders(sweep):
+    names = [one.name for one in spelled_out({"kind": "mlp", "hidden": [2]}, sweep=sweep)]
+    assert len(set(names)) == len(*sweep.values())
+    assert all(re.fullmatch(r"s\.\w[\w.-]{0,59}", name) for name in names)
+
+
+def test_numbers_and_names_are_their_own_folders():
+    rates = spelled_out(NET, sweep={"training.learning_rate": [1e-5, 0.1, 1]})
+    assert [one.name for one in rates] == ["s.1e-05", "s.0.1", "s.1"]
+    assert spelled_out(NET, sweep={"training.optimizer": ["sgd"]})[0].name == "s.sgd"
