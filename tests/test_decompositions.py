@@ -14,6 +14,8 @@ from redescent.analysis.decomposition import (
 )
 from redescent.config.config import load
 from redescent.errors import InputError
+from redescent.figures import error_parts
+from redescent.figures import second_descent as second_descent_figure
 from redescent.plan.planner import plan_study
 from redescent.plan.steps import Plan
 from redescent.runtime.imports import locate
@@ -97,7 +99,35 @@ def test_the_claim_is_supported_where_complexity_does_fall(peaked):
     flat = peaked["descent"].assign(peak=peaked["descent"]["peak"] * np.nan)
     result = second_descent.analyse(flat, peaked["bias_variance"], planted)
     assert second_descent.table(result).empty
-    assert "no second descent" in result["sentence"].item()
+    assert "any size could have been missed" in result["sentence"].item()
+
+
+@pytest.mark.parametrize("answer", ["no peak", "undecided"])
+def test_a_curve_without_a_significant_peak_is_given_its_bound(peaked, answer):
+    flat = peaked["descent"].assign(peak=("curve", [np.nan]), missed=("curve", [1.3]))
+    terms = [peaked[name] for name in BOTH]
+    result = second_descent.analyse(flat.assign(answer=("curve", [answer])), *terms)
+    assert "up to ×1.3 could have been missed" in result["sentence"].item()
+    title = second_descent_figure.draw(result, *terms).axes[0].get_title("left")
+    assert title == f"{answer}\n(room for a peak of ×1.3)"
+
+
+def test_along_a_penalty_the_second_descent_runs_to_the_smallest(peaked):
+    terms = [peaked[name].assign_coords(size=("model", [0.1, 0.01, 0])) for name in BOTH]
+    result = second_descent.analyse(peaked["descent"].assign(peak=("curve", [0.01])), *terms)
+    assert set(zip(result["peak"].values, result["end"].values, strict=True)) == {(0.01, 0)}
+    np.testing.assert_array_equal(result["change"], peaked["second_descent"]["change"])
+    assert second_descent_figure.draw(result, *terms).axes[0].get_title("left").startswith("falls")
+
+
+def test_variants_with_different_numbers_of_draws_are_compared_on_those_they_share(peaked):
+    first = [peaked[name].isel(draw=slice(8)) for name in ("history", "predictions")]
+    variants = {"many": peaked["bias_variance"], "few": bias_variance.analyse(*first)}
+    rows = effects.table(effects.analyse(variants))
+    assert set(rows["draws"]) == {8}
+    assert set(rows.query("quantity == 'geometric_test_mse'")["change"]) == {1}
+    assert not rows["verdict"].isin(["rises", "falls"]).any()
+    assert "8 to 31 draws" in error_parts.draw_variants("", variants).axes[0].get_title("left")
 
 
 @pytest.mark.parametrize(

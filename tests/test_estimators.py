@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import xarray as xr
 
-from redescent.analysis.decomposition import bias_variance, complexity, estimates
+from redescent.analysis.decomposition import bias_variance, complexity, differences, estimates
 from redescent.data.sample import Rows
 from redescent.stats import jackknife
 from redescent.training.samples import _shared
@@ -116,6 +116,25 @@ def test_equation_one_of_least_squares(n, p, truths):
     fits = runs(("draw", "epoch", "point"), fits=least_squares(rows.x, rows.y, common.x))["fits"]
     found = bias_variance.equation_one(fits, xr.DataArray(common.f, dims=("epoch", "point")))
     check(estimated(bias_variance.by_draw_and_part(found), bias_variance.POSITIVE), truths)
+
+
+@pytest.mark.parametrize("penalty", [0, 5])
+def test_a_change_between_ensembles_of_different_sizes(penalty):
+    """The mean of ten rows, before and after shrinking it. The second ensemble has more draws."""
+    random, shrunk = np.random.default_rng(0), 10 / (10 + penalty)
+    means = 1 + random.standard_normal((64, STUDIES, 8)) / np.sqrt(10)
+
+    def terms(fits):
+        fits = runs(("draw", "epoch", "point"), fits=fits)["fits"]
+        found = bias_variance.equation_one(fits, xr.ones_like(fits["point"]))
+        return bias_variance.by_draw_and_part(found)[["by_draw"]].sel(term=["bias2", "variance"])
+
+    few, many = terms(means[:16]), terms(shrunk * means)
+    rows = [differences.compare(few.isel(epoch=i), many.isel(epoch=i), 0.95) for i in range(200)]
+    found = np.array([[[row[k] for k in differences.NUMBERS[2:]] for row in one] for one in rows])
+    truths = {"bias2": (1 - shrunk) ** 2, "variance": (shrunk**2 - 1) / 10}
+    changes = xr.DataArray(found, dims=("epoch", "term", "statistic"))
+    check(changes.assign_coords(term=list(truths)).to_dataset("term"), truths, least=0.9)
 
 
 def test_the_variance_splits_into_its_planted_parts():

@@ -60,6 +60,12 @@ def test_the_autoencoders_other_verdicts(settings, verdict):
     assert set(encoded(**settings)["verdict"].values) == {verdict}
 
 
+def test_a_distance_that_is_too_uncertain_leaves_the_autoencoder_undecided():
+    final = encoded().isel(step=-1).sel(network="random").copy(deep=True)
+    final["from_minimum_rank"].loc["lower"] = 0.2
+    assert autoencoder._judge(final, 2 / 8) == "is undecided"
+
+
 @pytest.mark.parametrize(("n", "p", "penalty"), [(30, 8, 2.0), (15, 25, 0.3)])
 def test_the_svm_reaches_the_optimum_of_the_papers_constrained_problem(n, p, penalty):
     random = np.random.default_rng(0)

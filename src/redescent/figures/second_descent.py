@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from redescent.figures.error_parts import TITLES, curves, known, mark_noise, merged, term_panel
 from redescent.figures.lines import Line, label_x, main_axis
 from redescent.figures.style import COLOURS, legend_below, panels, styled
+from redescent.report.sentences import decomposition as say
 
 SHOWN = {
     "geometric_test_mse": "black",
@@ -20,7 +21,8 @@ SHOWN = {
 @styled
 def draw(second_descent: xr.Dataset, bias_variance: xr.Dataset, complexity: xr.Dataset) -> Figure:
     """Does complexity fall during the second descent (shaded), and if not, what does? Above each
-    panel is the change from the peak to the end. All but complexity are geometric means.
+    panel is the change from the peak to the end, with its interval. All but complexity are
+    geometric means.
     """
     result = merged(bias_variance, complexity)
     axis = main_axis(result)
@@ -35,8 +37,9 @@ def draw(second_descent: xr.Dataset, bias_variance: xr.Dataset, complexity: xr.D
             if name == "complexity":
                 mark_noise(panel, result)
             label_x(panel, line.values, axis)
-            panel.set(ylabel=TITLES[name], title=_mark(panel, line, name, second_descent))
-        row[0].annotate(line.label, (0, 1.2), xycoords="axes fraction", fontweight="bold")
+            panel.set_ylabel(TITLES[name])
+            panel.set_title(_mark(panel, line, name, second_descent), fontsize=7)
+        row[0].annotate(line.label, (0, 1.26), xycoords="axes fraction", fontweight="bold")
     legend_below(figure)
     return figure
 
@@ -49,9 +52,7 @@ def _mark(axes: Axes, line: Line, name: str, changes: xr.Dataset) -> str:
             row = changes.isel(row=index)
             span = row["peak"].item(), row["end"].item()
             axes.axvspan(*span, color="0.93", zorder=0, label="second descent")
-            change, verdict = row["change"].item(), row["verdict"].item()
-            if verdict not in ("falls", "rises"):
-                return verdict
-            size = f"×{change:.2g}" if row["measure"] == "ratio" else f"by {abs(change):.2g}"
-            return f"{verdict} {size}"
-    return "no peak"
+            found = {str(key): values.item() for key, values in row.items() if not values.dims}
+            return "unknown" if row["verdict"] == "unknown" else "\n".join(say.change(found))
+    verdicts = {str(k).removeprefix("curve_"): v for k, v in changes.items() if "curve" in v.dims}
+    return say.without_descent(line.verdict(xr.Dataset(verdicts)) if verdicts else None)

@@ -78,16 +78,23 @@ def _judge(final: xr.Dataset, share: float) -> str:
     To approach the minimum-rank map is to beat the zero map, and to approach the identity is to
     beat the minimum-rank map.
     """
-    fit, rank, identity = (final[name].sel(statistic="upper").item() for name in DISTANCES)
-    verdicts = {
-        "diverged": final["diverged_runs"].item() > 0,
-        "never interpolated": fit > REACHED,
-        "reaches the identity": identity <= REACHED,
-        "reaches the minimum-rank map": rank <= REACHED,
-        "approaches the identity": identity < np.sqrt(1 - share) - REACHED,
-        "approaches the minimum-rank map": rank < np.sqrt(share) - REACHED,
+    if final["diverged_runs"].item():
+        return "diverged"
+    _, lower, upper = final["train_distance"].values
+    if upper > REACHED:
+        return "never interpolated" if lower > REACHED else "is undecided"
+    rank, identity = final["from_minimum_rank"], final["from_identity"]
+    limits = {
+        "reaches the identity": (identity, REACHED),
+        "reaches the minimum-rank map": (rank, REACHED),
+        "approaches the identity": (identity, np.sqrt(1 - share) - REACHED),
+        "approaches the minimum-rank map": (rank, np.sqrt(share) - REACHED),
     }
-    return next((verdict for verdict, holds in verdicts.items() if holds), "is near neither map")
+    for verdict, (distance, limit) in limits.items():
+        if distance.sel(statistic="upper") <= limit:
+            return verdict
+    far = all(distance.sel(statistic="lower") > limit for distance, limit in limits.values())
+    return "is near neither map" if far else "is undecided"
 
 
 def table(result: xr.Dataset) -> pd.DataFrame:

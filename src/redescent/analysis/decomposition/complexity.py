@@ -53,12 +53,15 @@ def analyse(
 
     values = estimates.each_cell(history, predictions, of_cell)
     result = estimates.study_result(values, history, POSITIVE, level)
+    _, lower, upper = result["route_gap"].isel(epoch=-1).transpose("statistic", ...).values
+    rounding = histories.floor(result, "train_mse")
     refits = {"shared-row": shared, "perturbed": perturbed}
     sentence = say.complexity(
         result,
         estimates.largest(result),
         knows_f="train_f" in predictions,
-        agreed=_routes_agree(result),
+        agreed=((lower <= rounding) & (upper >= -rounding))[np.isfinite(lower)],
+        widest_gap=np.nanmax(np.abs([lower, upper]), initial=0),
         lost_refits={name: _diverged(runs) for name, runs in refits.items() if runs is not None},
     )
     return result.assign(sentence=sentence)
@@ -126,13 +129,6 @@ def sensitivities(cell: xr.Dataset, perturbed: xr.Dataset) -> dict[str, xr.DataA
 def _diverged(refits: xr.Dataset) -> int:
     last = refits["train_prediction"].isel(snapshot=-1, row=0)
     return int((~xr.ufuncs.isfinite(last)).sum())
-
-
-def _routes_agree(result: xr.Dataset) -> np.ndarray:
-    """For each final fit that has both routes, whether the interval of their gap holds zero."""
-    _, lower, upper = result["route_gap"].isel(epoch=-1).transpose("statistic", ...).values
-    rounding = histories.floor(result, "train_mse")
-    return ((lower <= rounding) & (upper >= -rounding))[np.isfinite(lower)]
 
 
 table = estimates.table

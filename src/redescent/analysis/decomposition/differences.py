@@ -9,11 +9,10 @@ import xarray as xr
 
 from redescent.analysis import histories
 from redescent.analysis.decomposition import estimates
+from redescent.report.sentences.decomposition import NEGLIGIBLE
 from redescent.stats.intervals import t_interval
 
 Row = dict[str, Any]
-NEGLIGIBLE = 0.02
-"""No change: an interval within this share of the value at the start."""
 NUMBERS = "before", "after", "change", "change_lower", "change_upper"
 MAIN_TERMS = {
     "bias_variance": (
@@ -48,7 +47,13 @@ def main_terms(results: Mapping[str, xr.Dataset]) -> xr.Dataset:
 
 
 def compare(before: xr.Dataset, after: xr.Dataset, level: float) -> Iterator[Row]:
-    """A row for each term. A geometric term changes by a ratio, and any other by a difference."""
+    """A row for each term. A geometric term changes by a ratio, and any other by a difference.
+
+    Of ensembles of different sizes, the draws that both have are used. Leaving out the others'
+    pseudo-values is sound: each is unbiased, and depends on other draws only to second order.
+    """
+    draws = slice(min(before.sizes["draw"], after.sizes["draw"]))
+    before, after = before.isel(draw=draws), after.isel(draw=draws)
     rounding = histories.floor(before, "train_mse")
     with np.errstate(all="ignore"):
         moved = after - before

@@ -10,6 +10,8 @@ from redescent.analysis.decomposition import differences
 from redescent.report.sentences import decomposition as say
 
 Place = dict[str, Any]
+OF_CURVES = "axis", "model", "family", "n", "peak", "answer", "missed"
+"""Kept from `descent`, to say what is known of a curve that has no second descent."""
 
 
 def analyse(
@@ -21,7 +23,10 @@ def analyse(
     """
     values = differences.main_terms({"bias_variance": bias_variance, "complexity": complexity})
     rows, sentences = [], []
-    for axis, start, end in descents(descent, values):
+    for axis, places, top in peaks(descent, values):
+        start, end = places[top], _last(axis, places, values, level)
+        if start == end:
+            continue
         before, after = values.sel(start), values.sel(end)
         found = list(differences.compare(before, after, level))
         claim = differences.claim_of_fall(found, "complexity")
@@ -30,26 +35,32 @@ def analyse(
         curve |= {"peak": float(before[key]), "end": float(after[key])}
         rows += [curve | row | {"claim": claim} for row in found]
         sentences.append(say.second_descent(curve, end, found, claim))
-    sentences = (sentences or [say.NO_PEAK]) + say.diverged(bias_variance)
-    return differences.as_result(rows, sentences, bias_variance.attrs | {"level": level})
+    sentences = (sentences or [say.no_second_descent(descent)]) + say.diverged(bias_variance)
+    result = differences.as_result(rows, sentences, bias_variance.attrs | {"level": level})
+    return result.assign({f"curve_{k}": descent[k].variable for k in OF_CURVES if k in descent})
 
 
-def descents(descent: xr.Dataset, values: xr.Dataset) -> Iterator[tuple[str, Place, Place]]:
-    """Each peak's axis, its place (the nearest snapshot, for an epoch) and its curve's end."""
-    epochs = values["epoch"].values
+def peaks(descent: xr.Dataset, values: xr.Dataset) -> Iterator[tuple[str, list[Place], int]]:
+    """Each peak's axis, its curve's places in order, and which of them is nearest the peak."""
     for index in np.flatnonzero(descent["peak"].notnull().values):
         curve = descent.isel(curve=index)
         axis, peak = curve["axis"].item(), curve["peak"].item()
-        fixed = {"model": curve["model"].item(), "n": curve["n"].item(), "epoch": epochs[-1]}
+        positions = values["size" if axis == "model" else axis]
         if axis == "model":
-            members = values["size"][values["family"].values == curve["family"].item()]
-            labels, positions = members["model"].values, members.values
-        else:
-            labels = positions = values[axis].values
-        at, last = np.abs(np.log(np.maximum(positions, 1) / peak)).argmin(), positions.argmax()
-        if at != last:
-            start, end = (fixed | {axis: labels[i]} for i in (at, last))
-            yield axis, start | {"n": int(start["n"])}, end | {"n": int(end["n"])}
+            positions = positions[values["family"].values == curve["family"].item()]
+        positions = positions.sortby(positions)
+        fixed = {"model": curve["model"].item(), "n": curve["n"].item()}
+        fixed["epoch"] = values["epoch"].values[-1]
+        places = [fixed | {axis: label} for label in positions[axis].values]
+        distance = abs(positions - peak) / (positions + peak)  # by ratio, and a size may be zero
+        yield axis, [at | {"n": int(at["n"])} for at in places], int(distance.values.argmin())
+
+
+def _last(axis: str, places: list[Place], values: xr.Dataset, level: float) -> Place:
+    """Where a second descent ends. Along a penalty, that is the small end: it fits more closely."""
+    small, large = (values.sel(places[i] | {"term": ["train_mse"]}) for i in (0, -1))
+    (training,) = differences.compare(small, large, level)
+    return places[0 if axis == "model" and training["verdict"] == "rises" else -1]
 
 
 table = differences.table

@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from redescent.report.numbers import interval
+from redescent.report.numbers import interval, number, ratio
 
 Row = Mapping[str, Any]
+NEGLIGIBLE = 0.02
+"""No change: an interval within this share of the value at the start."""
 EQUATION_ONE = {"bias2": "bias²", "variance": "variance", "noise": "noise", "total": "in all"}
 EQUATION_FOUR = {
     "train_mse": "training error",
@@ -38,8 +40,6 @@ CHANGED_IN_SVM = {
     "variance": "variance",
     "bias2_and_variance": "their sum",
 }
-VERBS = {"unchanged": "is unchanged", "inconclusive": "shows no clear change"}
-NO_PEAK = "No curve has a significant peak, so there is no second descent to explain."
 NOTHING_SHARED = (
     "No variant shares a model and a sample size with the first, so none can be compared."
 )
@@ -79,6 +79,7 @@ def complexity(
     *,
     knows_f: bool,
     agreed: np.ndarray,
+    widest_gap: float,
     lost_refits: Mapping[str, int],
 ) -> str:
     """`agreed` says, for each fit that has both, whether equations (4) and (5) agree."""
@@ -96,8 +97,10 @@ def complexity(
     elif "shared-row" not in lost_refits:
         caveats.append("Without refits, variance and bias² are not told apart.")
     if len(agreed):
-        count = f"{agreed.sum()} of {len(agreed)}"
-        caveats.append(f"Equations (4) and (5) agree, within the interval, for {count} fits.")
+        caveats.append(
+            f"Equations (4) and (5) agree, within the interval, for {agreed.sum()} of {len(agreed)}"
+            f" fits; the intervals leave room for a gap of up to {number(widest_gap)}."
+        )
     caveats += [f"{runs} of the {k} refits diverged." for k, runs in lost_refits.items() if runs]
     return " ".join([_terms(largest, EQUATION_FOUR), *caveats, *diverged(result)])
 
@@ -116,19 +119,39 @@ def diverged(*results: xr.Dataset) -> list[str]:
 
 
 def _changes(rows: Sequence[Row], names: Mapping[str, str] = CHANGED) -> str:
-    """Such as: variance falls, ×0.5 (0.4 to 0.6); complexity is unchanged."""
+    """Such as: variance falls, ×0.5 (0.4 to 0.6); complexity stays within 2%."""
     known = [row for row in rows if row["quantity"] in names and row["verdict"] != "unknown"]
-    clauses = [f"{names[row['quantity']]} {change(row)}" for row in known]
+    clauses = [f"{names[row['quantity']]} {', '.join(change(row))}" for row in known]
     return "; ".join(clauses) or "no change could be measured"
 
 
-def change(row: Row) -> str:
-    verb, of_ratio = str(VERBS.get(row["verdict"], row["verdict"])), row["measure"] == "ratio"
+def change(row: Row) -> list[str]:
+    """What a quantity does and, unless that says it already, by how much."""
     if row["verdict"] == "unchanged":
-        return verb
+        return [f"stays within {NEGLIGIBLE:.0%}"]
+    of_ratio = row["measure"] == "ratio"
     size = interval(row["change"], row["change_lower"], row["change_upper"], of_ratio=of_ratio)
     sign = "×" if of_ratio else "+" if row["change"] > 0 else ""
-    return f"{verb}, {sign}{size}"
+    return ["may rise or fall" if row["verdict"] == "inconclusive" else row["verdict"], sign + size]
+
+
+def no_second_descent(descent: xr.Dataset) -> str:
+    if descent["peak"].notnull().any():
+        return "No snapshot lies between a peak and the end, so no second descent was measured."
+    bounds = descent["missed"].values
+    size = f"up to ×{ratio(bounds.max())}" if len(bounds) and bounds.max() < np.inf else "any size"
+    return (
+        "No curve has a significant peak, so no second descent was measured; a rise and fall of"
+        f" {size} could have been missed."
+    )
+
+
+def without_descent(curve: xr.Dataset | None) -> str:
+    """A title for a curve of `descent` that has no second descent to show."""
+    if curve is None or curve["peak"].notnull():
+        return "not measured"
+    bound, answer = curve["missed"].item(), np.asarray(curve.get("answer", "undecided")).item()
+    return f"{answer}\n(room for a peak of ×{ratio(bound)})" if bound < np.inf else str(answer)
 
 
 def second_descent(curve: Row, end: Row, rows: Sequence[Row], claim: str) -> str:
