@@ -108,8 +108,8 @@ def test_a_curve_without_a_significant_peak_is_given_its_bound(peaked, answer):
     terms = [peaked[name] for name in BOTH]
     result = second_descent.analyse(flat.assign(answer=("curve", [answer])), *terms)
     assert "up to ×1.3 could have been missed" in result["sentence"].item()
-    title = second_descent_figure.draw(result, *terms).axes[0].get_title("left")
-    assert title == f"{answer}\n(room for a peak of ×1.3)"
+    note = second_descent_figure.draw(result, *terms).axes[0].texts[-1].get_text()
+    assert note == f"{answer}; a rise and fall of up to ×1.3 could have been missed"
 
 
 def test_along_a_penalty_the_second_descent_runs_to_the_smallest(peaked):

@@ -86,7 +86,7 @@ def term_panel(axes: Axes, line: Line, name: str, **style: Any) -> None:
 def _scale(axes: Axes, name: str) -> None:
     """For a term's panel, which is too narrow for many ticks."""
     logarithmic(axes, "xy" if name.startswith("geometric") else "x")
-    if axes.dataLim.x1 > 30 * axes.dataLim.x0:
+    if axes.get_xscale() == "log" and axes.dataLim.x1 > 30 * axes.dataLim.x0:
         axes.xaxis.set_major_locator(LogLocator(numticks=4))
 
 

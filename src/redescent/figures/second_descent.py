@@ -1,10 +1,12 @@
 """What falls during the second descent."""
 
+from typing import Any
+
 import numpy as np
 import xarray as xr
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from redescent.analysis.decomposition import differences
 from redescent.figures.error_parts import TITLES, curves, known, mark_noise, merged, term_panel
 from redescent.figures.lines import Line, label_x, main_axis
 from redescent.figures.style import COLOURS, legend_below, panels, styled
@@ -27,8 +29,9 @@ def draw(second_descent: xr.Dataset, bias_variance: xr.Dataset, complexity: xr.D
     result = merged(bias_variance, complexity)
     axis = main_axis(result)
     found = list(curves(result, axis))
-    figure, axes = panels(len(SHOWN) * len(found), len(SHOWN), height=2 + 0.4 / len(found))
+    figure, axes = panels(len(SHOWN) * len(found), len(SHOWN), height=2.1 + 0.4 / len(found))
     for line, row in zip(found, np.reshape(axes, (len(found), -1)), strict=True):
+        changes = _changes(line, second_descent)
         for panel, (name, colour) in zip(row, SHOWN.items(), strict=True):
             if not known(line.values, name):
                 panel.set_axis_off()
@@ -38,21 +41,26 @@ def draw(second_descent: xr.Dataset, bias_variance: xr.Dataset, complexity: xr.D
                 mark_noise(panel, result)
             label_x(panel, line.values, axis)
             panel.set_ylabel(TITLES[name])
-            panel.set_title(_mark(panel, line, name, second_descent), fontsize=7)
-        row[0].annotate(line.label, (0, 1.26), xycoords="axes fraction", fontweight="bold")
+            if change := changes.get(name):
+                span = change["peak"], change["end"]
+                panel.axvspan(*span, color="0.93", zorder=0, label="second descent")
+                panel.set_title(say.change(change).replace(" (", "\n("), fontsize=7)
+        top = {"xy": (0, 1), "xycoords": "axes fraction", "textcoords": "offset points"}
+        row[0].annotate(line.label, xytext=(0, 26), fontweight="bold", **top)
+        if not changes:
+            note = say.without_descent(_verdict(line, second_descent))
+            row[0].annotate(note, xytext=(0, 12), in_layout=False, **top)
     legend_below(figure)
     return figure
 
 
-def _mark(axes: Axes, line: Line, name: str, changes: xr.Dataset) -> str:
-    """Shade the line's second descent, and say how the term changed over it."""
-    if changes.sizes["row"]:
-        identity = line.identity | {"quantity": name}
-        for index in np.flatnonzero(np.all([changes[k] == v for k, v in identity.items()], axis=0)):
-            row = changes.isel(row=index)
-            span = row["peak"].item(), row["end"].item()
-            axes.axvspan(*span, color="0.93", zorder=0, label="second descent")
-            found = {str(key): values.item() for key, values in row.items() if not values.dims}
-            return "unknown" if row["verdict"] == "unknown" else "\n".join(say.change(found))
-    verdicts = {str(k).removeprefix("curve_"): v for k, v in changes.items() if "curve" in v.dims}
-    return say.without_descent(line.verdict(xr.Dataset(verdicts)) if verdicts else None)
+def _changes(line: Line, result: xr.Dataset) -> dict[str, Any]:
+    """By quantity, its row for this line's second descent."""
+    rows = differences.table(result).to_dict("records")
+    own = [row for row in rows if all(row[key] == value for key, value in line.identity.items())]
+    return {row["quantity"]: row for row in own}
+
+
+def _verdict(line: Line, result: xr.Dataset) -> xr.Dataset | None:
+    curves = {str(k).removeprefix("curve_"): v for k, v in result.items() if "curve" in v.dims}
+    return line.verdict(xr.Dataset(curves)) if curves else None

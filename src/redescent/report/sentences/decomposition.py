@@ -58,15 +58,16 @@ def bias_variance(
     if unsplit:
         caveats.append("Splitting the variance of a model that trains at random needs `inits: 2`.")
     if overlap:
-        caveats.append(_overlap(result))
+        caveats.append(_overlap(result, unsplit))
     return " ".join([_terms(largest, names), *caveats, *diverged(result)])
 
 
-def _overlap(result: xr.Dataset) -> str:
+def _overlap(result: xr.Dataset, unsplit: bool) -> str:
     if "shared_share" not in result:
         return "Draws from one table overlap, which moves some variance into bias²."
     if (most := result["shared_share"].max().item()) < 1:
-        return f"Draws share up to {most:.0%} of their rows, which is allowed for."
+        doubt = "; without that split, such a model's variance may be too high" if unsplit else ""
+        return f"Draws share up to {most:.0%} of their rows, which is allowed for{doubt}."
     return (
         f"At n = {result['n'].max().item()} every draw trains on the same rows, so variance and"
         " bias² cannot be told apart there."
@@ -121,37 +122,40 @@ def diverged(*results: xr.Dataset) -> list[str]:
 def _changes(rows: Sequence[Row], names: Mapping[str, str] = CHANGED) -> str:
     """Such as: variance falls, ×0.5 (0.4 to 0.6); complexity stays within 2%."""
     known = [row for row in rows if row["quantity"] in names and row["verdict"] != "unknown"]
-    clauses = [f"{names[row['quantity']]} {', '.join(change(row))}" for row in known]
+    clauses = [f"{names[row['quantity']]} {change(row)}" for row in known]
     return "; ".join(clauses) or "no change could be measured"
 
 
-def change(row: Row) -> list[str]:
-    """What a quantity does and, unless that says it already, by how much."""
+def change(row: Row) -> str:
+    if row["verdict"] == "unknown":
+        return "is unknown"
     if row["verdict"] == "unchanged":
-        return [f"stays within {NEGLIGIBLE:.0%}"]
+        return f"stays within {NEGLIGIBLE:.0%}"
     of_ratio = row["measure"] == "ratio"
     size = interval(row["change"], row["change_lower"], row["change_upper"], of_ratio=of_ratio)
     sign = "×" if of_ratio else "+" if row["change"] > 0 else ""
-    return ["may rise or fall" if row["verdict"] == "inconclusive" else row["verdict"], sign + size]
+    verb = "may rise or fall" if row["verdict"] == "inconclusive" else row["verdict"]
+    return f"{verb}, {sign}{size}"
 
 
 def no_second_descent(descent: xr.Dataset) -> str:
     if descent["peak"].notnull().any():
         return "No snapshot lies between a peak and the end, so no second descent was measured."
-    bounds = descent["missed"].values
-    size = f"up to ×{ratio(bounds.max())}" if len(bounds) and bounds.max() < np.inf else "any size"
-    return (
-        "No curve has a significant peak, so no second descent was measured; a rise and fall of"
-        f" {size} could have been missed."
-    )
+    missed = _missed(descent["missed"].values.max() if descent.sizes["curve"] else np.inf)
+    return f"No curve has a significant peak, so no second descent was measured; {missed}."
 
 
 def without_descent(curve: xr.Dataset | None) -> str:
     """A title for a curve of `descent` that has no second descent to show."""
     if curve is None or curve["peak"].notnull():
-        return "not measured"
+        return "no second descent was measured"
     bound, answer = curve["missed"].item(), np.asarray(curve.get("answer", "undecided")).item()
-    return f"{answer}\n(room for a peak of ×{ratio(bound)})" if bound < np.inf else str(answer)
+    return f"{answer}; {_missed(bound)}"
+
+
+def _missed(bound: float) -> str:
+    size = f"up to ×{ratio(bound)}" if bound < np.inf else "any size"
+    return f"a rise and fall of {size} could have been missed"
 
 
 def second_descent(curve: Row, end: Row, rows: Sequence[Row], claim: str) -> str:
