@@ -1,10 +1,13 @@
 """Absurd models, sweeps of any values, and what a study costs."""
 
 import re
+from typing import Literal, get_args
 
+import numpy as np
 import pytest
 from studies import DATA, build
 
+from redescent.config import models
 from redescent.config.block import Block
 from redescent.config.config import load
 from redescent.config.expand import variants
@@ -72,3 +75,47 @@ def test_numbers_and_names_are_their_own_folders():
     rates = spelled_out(NET, sweep={"training.learning_rate": [1e-5, 0.1, 1]})
     assert [one.name for one in rates] == ["s.1e-05", "s.0.1", "s.1"]
     assert spelled_out(NET, sweep={"training.optimizer": ["sgd"]})[0].name == "s.sgd"
+
+
+OWN_MODULE = {"path": "torch.nn:Linear", "arguments": {"out_features": 1}}
+EXAMPLES = {
+    "mlp": {"width": 3},
+    "skip": {"width": 3},
+    "module": OWN_MODULE,
+    "lasso": {"penalty": 0.1},
+    "polynomial": {"degree": 2},
+    "random_features": {"features": 9},
+    "forest": {"leaves": 9},
+    "sklearn": {"path": "sklearn.tree:ExtraTreeRegressor"},
+}
+KINDS = get_args(get_args(models.Model)[0])
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_kind_gives_a_history_that_bears_out_its_traits(tmp_path, kind):
+    (name,) = get_args(kind.model_fields["kind"].annotation)
+    model = {"kind": name} | EXAMPLES.get(name, {})
+    history = build(tmp_path, models={"m": model}, inits=2)
+    errors = history["test_mse"]
+    assert history["kind"].item() == name
+    assert np.isfinite(errors).all()
+    assert kind.trained == ("batch_loss" in history)
+    assert kind.reads_training == (history.sizes["epoch"] > 1)
+    assert kind.deterministic == (errors.sel(init=0) == errors.sel(init=1)).all()
+    if kind.knows_df:
+        assert np.isfinite(history["degrees_of_freedom"]).all()
+
+
+def test_a_kind_that_forgets_a_trait_fails_to_load():
+    with pytest.raises(TypeError, match="must declare fitted_by"):
+
+        class Forgetful(models.Linear):
+            kind: Literal["forgetful"]
+
+
+def test_a_history_says_what_each_model_sweeps(tmp_path):
+    swept = {"p": {"kind": "polynomial", "degree": [1, 2]}, "line": {"kind": "least_squares"}}
+    history = build(tmp_path, models=swept)
+    assert history["family"].values.tolist() == ["p", "p", "models"]
+    assert history["size"].values.tolist() == [1, 2, 5]
+    assert history["size_label"].values.tolist() == ["Degree", "Degree", "Parameters"]

@@ -8,7 +8,7 @@ from typing import Any
 
 from redescent.config.config import Config, changed_study, look_up, validated
 from redescent.config.data import Data
-from redescent.config.grid import Grid
+from redescent.config.grid import Grid, Member
 from redescent.config.models import Model
 from redescent.config.studies import Study
 from redescent.errors import InputError
@@ -111,16 +111,21 @@ def _variant(
         if not getattr(study, key):
             raise InputError(f"{where}.{key}: is missing")
     data = look_up(config.data, study.data, f"{where}.data")
-    models = {}
+    models, sweeps = {}, {}
     for model_name in study.models:
         model = look_up(config.models, model_name, f"{where}.models")
-        members = _changed(Model, model, of["model"], f"{where}.model").members()
+        model = _changed(Model, model, of["model"], f"{where}.model")
+        if len(members := model.members()) == 1:
+            models[model_name] = model
+            continue
         for member in members:
-            models[f"{model_name}[{member.size}]" if len(members) > 1 else model_name] = member
+            models[key := f"{model_name}[{member.size}]"] = member
+            sweeps[key] = Member(family=model_name, size_label=model.size_label, size=member.size)
     grid = Grid(
         seed=config.seed,
         data=_changed(Data, data, of["data"], f"{where}.data"),
         models=models,
+        sweeps=sweeps,
         sample_sizes=study.sample_sizes or [],
         test_size=study.test_size,
         draws=study.draws,

@@ -1,8 +1,9 @@
-"""Models that need no training loop."""
+"""Models that need no training loop. Each kind names its function here as `fitted_by`."""
 
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from itertools import combinations_with_replacement
 from typing import Any
 
@@ -16,6 +17,7 @@ from redescent.models.svd import EPSILON
 from redescent.runtime.imports import locate
 
 Features = Callable[[np.ndarray], np.ndarray]
+Solver = Callable[[np.ndarray, np.ndarray], linear.Coefficients]
 
 
 @dataclass(frozen=True)
@@ -28,31 +30,86 @@ class Fit:
     """n times the mean squared norm of the smoother's weights at x (Curth et al., 2023)."""
 
 
-def fit(
-    model: models.Solved,
-    x: np.ndarray,
-    y: np.ndarray,
-    key: int,
-    training: Training | None = None,
-    epochs: np.ndarray | None = None,
-    centred: bool = False,
-) -> Fit:
-    match model:
-        case models.Mean():
-            return Fit(lambda at: np.full((len(at), 1), y.mean()), 1, 1.0, lambda at: 1.0)
-        case models.Forest():
-            return _forest(model.leaves[0], x, y, key)
-        case models.Regressor():
-            return _regressor(model, x, y, key)
-    features = _features(model, x.shape[1], key)
-    design, intercept = features(x), centred or getattr(model, "intercept", False)
+@dataclass(frozen=True)
+class Problem:
+    x: np.ndarray
+    y: np.ndarray
+    key: int
+    training: Training | None = None
+    epochs: np.ndarray | None = None
+    centred: bool = False
+    """The targets have lost their mean, which fits a constant."""
+
+
+def fit(model: models.Solved, *fields: Any, **named: Any) -> Fit:
+    """Takes the fields of a `Problem`."""
+    return locate(model.fitted_by)(model, Problem(*fields, **named))
+
+
+def mean(model: models.Mean, problem: Problem) -> Fit:
+    return Fit(lambda at: np.full((len(at), 1), problem.y.mean()), 1, 1.0, lambda at: 1.0)
+
+
+def least_squares(model: models.LeastSquares, problem: Problem) -> Fit:
+    return _on_inputs(model, problem, partial(linear.ridge, penalty=0.0), model.intercept)
+
+
+def ridge(model: models.Ridge, problem: Problem) -> Fit:
+    def solve(x: np.ndarray, y: np.ndarray) -> linear.Coefficients:
+        intercept = model.intercept or problem.centred
+        return linear.ridge(x, y, model.penalty or linear.best_ridge_penalty(x, y, intercept))
+
+    return _on_inputs(model, problem, solve, model.intercept)
+
+
+def lasso(model: models.Lasso, problem: Problem) -> Fit:
+    return _on_inputs(model, problem, partial(linear.lasso, penalty=model.penalty), model.intercept)
+
+
+def gradient_descent(model: models.GradientDescent, problem: Problem) -> Fit:
+    assert problem.training is not None
+    assert problem.epochs is not None
+    rate, steps = problem.training.learning_rate, problem.epochs
+    solve = partial(linear.gradient_descent, rate=rate, steps=steps)
+    return _on_inputs(model, problem, solve, intercept=False)
+
+
+def polynomial(model: models.Polynomial, problem: Problem) -> Fit:
+    inputs, degrees = range(problem.x.shape[1]), range(1, model.degree[0] + 1)
+    terms = [list(t) for d in degrees for t in combinations_with_replacement(inputs, d)]
+
+    def monomials(x: np.ndarray) -> np.ndarray:
+        # A value at its column's mean is zero. Left as rounding error, it could make up a feature.
+        x = np.where(np.abs(x) <= 64 * EPSILON * np.abs(x).max(0), 0, x)
+        return np.stack([x[:, term].prod(1) for term in terms], 1)
+
+    return _on_features(model, problem, monomials)
+
+
+def random_features(model: models.RandomFeatures, problem: Problem) -> Fit:
+    return _on_features(model, problem, _random_layer(model, problem.x.shape[1], problem.key))
+
+
+def _on_inputs(model: models.OnInputs, problem: Problem, solve: Solver, intercept: bool) -> Fit:
+    return _linear_fit(problem, lambda x: x[:, : model.size], solve, intercept)
+
+
+def _on_features(model: models.OnFeatures, problem: Problem, features: Features) -> Fit:
+    solve = partial(
+        linear.lasso if model.lasso else linear.ridge, penalty=model.lasso or model.ridge
+    )
+    return _linear_fit(problem, features, solve, model.intercept)
+
+
+def _linear_fit(problem: Problem, features: Features, solve: Solver, intercept: bool) -> Fit:
+    design, y, intercept = features(problem.x), problem.y, intercept or problem.centred
     if not np.abs(design).max() < 1e150:  # its square must be finite too
-        raise InputError(f"the features of a {model.kind} model overflow; use a smaller one")
+        raise InputError("a linear model's features overflow; lower its degree, or standardise")
     centre, level = (design.mean(0), y.mean()) if intercept else (0.0, 0.0)
     shifted = design - centre
     if intercept:  # of a constant feature, only rounding is left
         shifted[:, np.ptp(design, axis=0) <= 64 * EPSILON * np.abs(centre)] = 0
-    solution = _solve(model, shifted, y - level, training, epochs, intercept)
+    solution = solve(shifted, y - level)
 
     def effective_parameters(at: np.ndarray) -> float:
         squares = np.square((features(at) - centre) @ solution.smoother).sum(1)
@@ -66,45 +123,6 @@ def fit(
     )
 
 
-def _solve(
-    model: Any,
-    x: np.ndarray,
-    y: np.ndarray,
-    training: Training | None,
-    epochs: np.ndarray | None,
-    intercept: bool,
-) -> linear.Coefficients:
-    match model:
-        case models.GradientDescent():
-            assert training is not None
-            assert epochs is not None
-            return linear.gradient_descent(x, y, training.learning_rate, epochs)
-        case models.Ridge():
-            penalty = model.penalty or linear.best_ridge_penalty(x, y, intercept)
-            return linear.ridge(x, y, penalty)
-        case models.Lasso():
-            return linear.lasso(x, y, model.penalty)
-        case models.OnFeatures() if model.lasso:
-            return linear.lasso(x, y, model.lasso)
-    return linear.ridge(x, y, getattr(model, "ridge", 0.0))
-
-
-def _features(model: models.Sized, inputs: int, key: int) -> Features:
-    if isinstance(model, models.Polynomial):
-        degrees = range(1, model.degree[0] + 1)
-        terms = [list(t) for d in degrees for t in combinations_with_replacement(range(inputs), d)]
-        return lambda x: _monomials(x, terms)
-    if isinstance(model, models.RandomFeatures):
-        return _random_layer(model, inputs, key)
-    return lambda x: x[:, : model.size]
-
-
-def _monomials(x: np.ndarray, terms: list[list[int]]) -> np.ndarray:
-    # A value at its column's mean is zero. Left as rounding error, it could make up a feature.
-    x = np.where(np.abs(x) <= 64 * EPSILON * np.abs(x).max(0), 0, x)
-    return np.stack([x[:, term].prod(1) for term in terms], 1)
-
-
 def _random_layer(model: models.RandomFeatures, inputs: int, key: int) -> Features:
     """Scaled by 1/√width, so that a penalty means the same at every width."""
     width = model.features[0]
@@ -116,20 +134,21 @@ def _random_layer(model: models.RandomFeatures, inputs: int, key: int) -> Featur
     return lambda x: np.cos(x @ weights + phase) * np.sqrt(2 / width)
 
 
-def _forest(leaves: int, x: np.ndarray, y: np.ndarray, key: int) -> Fit:
+def forest(model: models.Forest, problem: Problem) -> Fit:
     """No bootstrap, so that every full tree interpolates. Random split features tell them apart."""
     from sklearn.ensemble import RandomForestRegressor
 
+    leaves, x, y = model.leaves[0], problem.x, problem.y
     (origin, unit), (level, scale) = _tree_units(x), _tree_units(y[:, None])
-    forest = RandomForestRegressor(
+    trees = RandomForestRegressor(
         n_estimators=max(1, round(leaves / len(y))),
         max_leaf_nodes=leaves if 1 < leaves < len(y) else None,
         min_samples_split=2 if leaves > 1 else len(y) + 1,
         max_features="sqrt",
         bootstrap=False,
-        random_state=key % 2**32,
+        random_state=problem.key % 2**32,
     ).fit((x - origin) / unit, (y - level) / scale)
-    return Fit(lambda at: forest.predict((at - origin) / unit)[:, None] * scale + level, leaves)
+    return Fit(lambda at: trees.predict((at - origin) / unit)[:, None] * scale + level, leaves)
 
 
 def _tree_units(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -144,17 +163,17 @@ def _tree_units(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.where(awkward, middle, 0), np.where(awkward, spread, 1)
 
 
-def _regressor(model: models.Regressor, x: np.ndarray, y: np.ndarray, key: int) -> Fit:
+def regressor(model: models.Regressor, problem: Problem) -> Fit:
     from sklearn.exceptions import ConvergenceWarning
 
-    regressor = locate(model.path)(**model.keywords)
-    random_states = [name for name in regressor.get_params() if name.endswith("random_state")]
-    regressor.set_params(**dict.fromkeys(random_states, key % 2**32))
+    x, y, own = problem.x, problem.y, locate(model.path)(**model.keywords)
+    random_states = [name for name in own.get_params() if name.endswith("random_state")]
+    own.set_params(**dict.fromkeys(random_states, problem.key % 2**32))
     failure = f"{model.path} {model.keywords} fails on {len(y)} rows"
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", ConvergenceWarning)
         try:
-            regressor.fit(x, y).predict(x[:1])
+            own.fit(x, y).predict(x[:1])
         except ValueError as error:  # such as more neighbours than rows
             raise InputError(f"{failure}: {error}") from error
     for warning in caught:
@@ -165,4 +184,4 @@ def _regressor(model: models.Regressor, x: np.ndarray, y: np.ndarray, key: int) 
                 f"{failure}: {' '.join(str(warning.message).split())} Change its `arguments`, such"
                 " as `max_iter`, or set `must_converge: false` if it is meant to stop early."
             )
-    return Fit(lambda at: np.reshape(regressor.predict(at), (len(at), 1)), model.size or 0)
+    return Fit(lambda at: np.reshape(own.predict(at), (len(at), 1)), model.size or 0)

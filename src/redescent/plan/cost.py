@@ -9,7 +9,10 @@ from redescent.config.table import Table
 from redescent.data.sample import COMMON_ROWS, TEST_PARTS
 from redescent.engines.fused.layout import CHUNK
 from redescent.models import networks
+from redescent.runtime.imports import locate
 from redescent.training.epochs import histogram_epochs, recorded_epochs, snapshot_epochs
+
+COUNTLESS = 10**18  # more than can be run, and still within a float
 
 
 @dataclass(frozen=True)
@@ -23,40 +26,61 @@ class Cost:
     """In its block, and again in a study's history and predictions."""
 
 
+@dataclass(frozen=True)
+class Run:
+    """The sizes that costs depend on. Each kind of model names its function as `costed_by`."""
+
+    block: Block
+    inputs: int
+    engine: str
+
+    @property
+    def rows(self) -> int:
+        return self.block.n + self.block.test_size + COMMON_ROWS
+
+    @property
+    def epochs(self) -> int:
+        return self.block.training.epochs if self.block.training else 1
+
+
 def run_cost(block: Block, features: int, engine: str) -> Cost:
-    return replace(_work(block, features, engine), disk_megabytes=2 * 8 * _numbers(block) / 1e6)
+    """The model's own cost, and that of its data and of what is kept."""
+    run, trained = Run(block, features, engine), block.model.trained
+    cost: Cost = locate(block.model.costed_by)(block.model, run)
+    records = len(recorded_epochs(run.epochs))
+    predictions = len(snapshot_epochs(run.epochs)) * (block.n + COMMON_ROWS)
+    held = 4 * run.rows * (features + 2) + 2 * predictions + (0 if trained else run.rows * records)
+    curves = (6 if trained else 3) + (TEST_PARTS if isinstance(block.data, Table) else 0)
+    histograms = 122 * len(histogram_epochs(run.epochs)) if trained else 0
+    stored = curves * records + histograms + predictions + 2 * block.n + TEST_PARTS
+    return replace(cost, megabytes=cost.megabytes + 8e-6 * held, disk_megabytes=2 * 8e-6 * stored)
 
 
-def _numbers(block: Block) -> int:
-    """How many are kept of one run."""
-    epochs = block.training.epochs if block.training else 1
-    curves = 3 + (TEST_PARTS if isinstance(block.data, Table) else 0)
-    kept = len(snapshot_epochs(epochs)) * (block.n + COMMON_ROWS) + 2 * block.n + TEST_PARTS
-    if isinstance(block.model, models.Trained):
-        curves, kept = curves + 3, kept + 122 * len(histogram_epochs(epochs))
-    return kept + curves * len(recorded_epochs(epochs))
+def network(model: models.Network, run: Run) -> Cost:
+    layers = networks.layers(model, run.inputs)
+    units = sum(layer.outputs for layer in layers)
+    return _training(run, networks.count_parameters(layers), units, model.batch_norm)
 
 
-def _work(block: Block, features: int, engine: str) -> Cost:
-    rows = block.n + block.test_size + COMMON_ROWS
-    epochs = block.training.epochs if block.training else 1
-    kept = len(snapshot_epochs(epochs)) * (block.n + COMMON_ROWS)
-    data_bytes = 32 * rows * (features + 2) + 16 * kept
-    if not isinstance(block.model, models.Trained):
-        return _solved(block, features, rows, data_bytes + 8 * rows * len(recorded_epochs(epochs)))
+def module(model: models.Module, run: Run) -> Cost:
+    """Guessed to be two hidden layers of its size."""
+    width = model.size or 64
+    return _training(run, width * (run.inputs + width), 2 * width, batch_norm=True)
+
+
+def _training(run: Run, parameters: float, units: float, batch_norm: bool) -> Cost:
+    block, epochs = run.block, run.epochs
     assert block.training is not None
-    parameters, units = _extent(block.model, features)
     batch = block.training.rows_per_batch(block.n)
     steps = epochs * -(-block.n // batch)
     row_seconds = 20e-9 + 45e-12 * parameters
-    evaluated = len(recorded_epochs(epochs)) * rows + min(epochs, 500) * block.test_size
+    evaluated = len(recorded_epochs(epochs)) * run.rows + min(epochs, 500) * block.test_size
     seconds = (steps * max(batch, 32) + evaluated / 3) * row_seconds + evaluated * 4e-9
-    if engine == "fused":
-        at_once = batch if getattr(block.model, "batch_norm", True) else min(batch, CHUNK)
-        megabytes = (data_bytes + 48 * parameters) / 1e6
-        return Cost(seconds, megabytes, shared_megabytes=300 + 20 * units * at_once / 1e6)
+    if run.engine == "fused":
+        at_once = batch if batch_norm else min(batch, CHUNK)
+        return Cost(seconds, 48e-6 * parameters, shared_megabytes=300 + 20e-6 * units * at_once)
     effort = 3 if block.training.gradient_penalty else 1
-    megabytes = (data_bytes + 48 * parameters + 24 * effort * units * max(batch, 512)) / 1e6
+    megabytes = (48 * parameters + 24 * effort * units * max(batch, 512)) / 1e6
     if block.device == "cuda":
         # Guessed, for a slow GPU: 1 TFLOP/s and 0.5 ms a graph. The CPU shuffles and scores.
         arithmetic = (effort * epochs * block.n + evaluated / 3) * 6e-12 * parameters
@@ -66,29 +90,35 @@ def _work(block: Block, features: int, engine: str) -> Cost:
     return Cost(3 * effort * seconds, megabytes, 4 + effort * steps * 4e-4, 700)
 
 
-def _extent(model: models.Trained, features: int) -> tuple[int, int]:
-    """Parameters and units. A user's module is guessed to be two hidden layers of its size."""
-    if isinstance(model, models.Module):
-        width = model.size or 64
-        return width * (features + width), 2 * width
-    network = networks.layers(model, features)
-    return networks.count_parameters(network), sum(layer.outputs for layer in network)
+def linear(model: models.Linear, run: Run) -> Cost:
+    return _decomposing(run, model.size or run.inputs, factors=1)
 
 
-def _solved(block: Block, inputs: int, rows: int, data_bytes: float) -> Cost:
-    model, n = block.model, block.n
-    if isinstance(model, models.Forest | models.Regressor):
-        if isinstance(model, models.Forest):
-            trees = max(1, model.leaves[0] / n)
-        else:  # a guess, unless it says
-            stated = model.keywords.get("n_estimators")
-            trees = min(max(stated, 1), 10**18) if isinstance(stated, int) else 30
-        seconds = trees * (1e-3 + 3e-7 * n * inputs + 1e-7 * rows)
-        # A full tree has two nodes of 72 bytes for each row.
-        return Cost(seconds, data_bytes / 1e6, 2, 300 + trees * (2000 + 144 * n) / 1e6)
-    p, factors = model.size or inputs, 1
-    if isinstance(model, models.Polynomial):
-        p, factors = min(comb(inputs + p, p), 10**18), p  # or it may not fit in a float
-    seconds = 1e-3 + 5e-10 * n * p * min(n, p) + (1.5e-8 + 1e-9 * (factors - 1)) * rows * p
-    numbers = p * (6 * n + 3 * max(block.test_size, COMMON_ROWS) + 2 * inputs + factors)
-    return Cost(seconds, data_bytes / 1e6, 0.1, 200 + 8 * numbers / 1e6)
+def polynomial(model: models.Polynomial, run: Run) -> Cost:
+    degree = model.degree[0]
+    return _decomposing(run, min(comb(run.inputs + degree, degree), COUNTLESS), degree)
+
+
+def _decomposing(run: Run, p: float, factors: int) -> Cost:
+    """Of p features, each a product of so many factors."""
+    n, predicted = run.block.n, max(run.block.test_size, COMMON_ROWS)
+    seconds = 1e-3 + 5e-10 * n * p * min(n, p) + (1.5e-8 + 1e-9 * (factors - 1)) * run.rows * p
+    return Cost(
+        seconds, 0, 0.1, 200 + 8e-6 * p * (6 * n + 3 * predicted + 2 * run.inputs + factors)
+    )
+
+
+def forest(model: models.Forest, run: Run) -> Cost:
+    return _growing(run, max(1, model.leaves[0] / run.block.n))
+
+
+def regressor(model: models.Regressor, run: Run) -> Cost:
+    """Guessed to be a forest."""
+    trees = model.keywords.get("n_estimators")
+    return _growing(run, min(max(trees, 1), COUNTLESS) if isinstance(trees, int) else 30)
+
+
+def _growing(run: Run, trees: float) -> Cost:
+    """A full tree has two nodes of 72 bytes for each row."""
+    seconds = 1e-3 + 3e-7 * run.block.n * run.inputs + 1e-7 * run.rows
+    return Cost(trees * seconds, 0, 2, 300 + trees * (2000 + 144 * run.block.n) / 1e6)

@@ -13,8 +13,6 @@ from redescent.runtime.step import Paths
 Figures = dict[str, tuple[str, dict[str, Paths]]]
 DECOMPOSITIONS = "bias_variance", "complexity"
 IMPLIED = {"second_descent": {"descent", *DECOMPOSITIONS}, "emc_complexity": {"complexity"}}
-DETERMINISTIC = models.OnInputs | models.Polynomial | models.GradientDescent | models.Mean
-KNOWN_DF = models.Linear | models.Mean
 
 
 def with_implied(analyses: Sequence[str]) -> set[str]:
@@ -30,7 +28,7 @@ def plan_decompositions(one: Planned, asked: set[str], predictions: str) -> None
         one.files[name] = one.plan.analysis(one.variant.name, name, name, datasets, **settings)
 
     if "bias_variance" in asked:
-        fixed = [label for label, model in grid.models.items() if isinstance(model, DETERMINISTIC)]
+        fixed = [label for label, model in grid.models.items() if model.deterministic]
         analyse("bias_variance", datasets, deterministic=fixed)
     if "complexity" in asked:
         analyse("complexity", datasets | (_refits(one) if study.complexity.refit else {}))
@@ -56,7 +54,7 @@ def _refits(one: Planned) -> dict[str, Paths]:
         )
         wanted["shared"] = grid.models
     if one.source.knows_noise:
-        wanted["perturbed"] = {k: m for k, m in grid.models.items() if not isinstance(m, KNOWN_DF)}
+        wanted["perturbed"] = {k: m for k, m in grid.models.items() if not m.knows_df}
     paths: dict[str, Paths] = {}
     for sampling, chosen in wanted.items():
         if chosen:

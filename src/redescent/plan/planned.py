@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 
-from redescent.config import models
 from redescent.config.block import Sampling
 from redescent.config.expand import Variant
 from redescent.errors import InputError
@@ -41,4 +40,4 @@ class Planned:
 
     @property
     def has_networks(self) -> bool:
-        return any(isinstance(model, models.Trained) for model in self.variant.grid.models.values())
+        return any(model.trained for model in self.variant.grid.models.values())

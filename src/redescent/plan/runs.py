@@ -59,7 +59,8 @@ def plan_runs(
     for (m, (label, model)), (i, n) in cells:
         cell = _cell(config, variant, source, model, n, sampling)
         engine = _engine(config, cell, f"{where}: model {label}")
-        _check(cell, source, f"{where}: model {label}")
+        if fault := model.fault(source.features, cell.training, n):
+            raise InputError(f"{where}: model {label}: {fault}")
         cost = run_cost(cell, source.features, engine)
         if (megabytes := cost.shared_megabytes + cost.megabytes) > MAX_MEGABYTES:
             raise InputError(
@@ -90,7 +91,7 @@ def _cell(
     sampling: Sampling,
 ) -> Block:
     """All runs of one model and n, with only the settings that the model reads."""
-    grid, trained = variant.grid, isinstance(model, models.Trained)
+    grid = variant.grid
     if source.max_n is not None and n > source.max_n:
         raise InputError(
             f"studies.{variant.name}.sample_sizes: the table can supply at most {source.max_n:,}"
@@ -100,13 +101,13 @@ def _cell(
         seed=grid.seed,
         data=grid.data,
         model=model,
-        training=grid.training if trained or isinstance(model, models.GradientDescent) else None,
+        training=grid.training if model.reads_training else None,
         n=n,
         test_size=min(grid.test_size, source.max_test_size or grid.test_size),
         draws=(0, grid.draws),
         inits=(0, grid.inits),
         sampling=sampling,
-        device=config.device if trained else "cpu",
+        device=config.device if model.trained else "cpu",
     )
 
 
@@ -114,7 +115,7 @@ def _engine(config: Config, cell: Block, where: str) -> str:
     if cell.training is None or not isinstance(cell.model, models.Trained):
         return "classical"
     needs = {
-        "a module of your own": isinstance(cell.model, models.Module),
+        "a module of your own": not cell.model.fusable,
         "`gradient_penalty`": cell.training.gradient_penalty > 0,
         "`device: cuda`": cell.device == "cuda",
     }
@@ -122,17 +123,6 @@ def _engine(config: Config, cell: Block, where: str) -> str:
     if reasons and config.engine == "fused":
         raise InputError(f"{where}: {reasons[0]} needs `engine: torch` or `auto`, not `fused`")
     return "torch" if reasons or config.engine == "torch" else "fused"
-
-
-def _check(cell: Block, source: Source, where: str) -> None:
-    model = cell.model
-    if isinstance(model, models.OnInputs | models.GradientDescent):
-        if (model.size or 0) > source.features:
-            raise InputError(f"{where}: the data has only {source.features} features")
-    elif isinstance(model, models.Network) and model.batch_norm:
-        assert cell.training is not None
-        if cell.training.rows_per_batch(cell.n) < 2:
-            raise InputError(f"{where}: batch norm needs at least 2 rows in a batch")
 
 
 def _blocks(cell: Block, cost: Cost) -> Iterator[Block]:
@@ -163,6 +153,8 @@ def _step(block: Block, engine: str, source: Source, cost: Cost, title: str) -> 
     if engine in ENGINES:
         function, settings["engine"] = "redescent.training.train:train", ENGINES[engine]
         imports.append(ENGINES[engine])
+    if engine != "fused":
+        imports.append(block.model.fitted_by)
     if isinstance(block.model, models.Imported):
         imports.append(block.model.path)
     runs, (first, end) = len(block.runs), block.draws

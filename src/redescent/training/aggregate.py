@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from redescent.config.grid import Grid
+from redescent.config.grid import Grid, Member
 from redescent.storage import Contents, Piece, read_attributes, read_variables
 
 PREDICTION_DIMS = {"snapshot", "row", "point"}
@@ -75,12 +75,12 @@ def _join(
 
 
 def _along_model(grid: Grid, n_parameters: list[int]) -> dict[str, Any]:
-    families = [label.partition("[")[0] if "[" in label else "models" for label in grid.models]
-    sizes = [
-        model.size if "[" in label else count
-        for (label, model), count in zip(grid.models.items(), n_parameters, strict=True)
+    members = [
+        grid.sweeps.get(label) or Member(family="models", size_label="Parameters", size=count)
+        for label, count in zip(grid.models, n_parameters, strict=True)
     ]
-    values = {"n_parameters": n_parameters, "family": families, "size": sizes}
+    values = {"n_parameters": n_parameters, "kind": [model.kind for model in grid.models.values()]}
+    values |= {name: [getattr(one, name) for one in members] for name in Member.model_fields}
     return {name: (("model",), value) for name, value in values.items()}
 
 
@@ -91,7 +91,7 @@ def _attributes(study: str, grid: Grid, headers: list[dict[str, Any]]) -> dict[s
     used = [json.loads(header["versions"]) for header in headers]
     versions = {name: listed(name, used) for name in dict.fromkeys(chain(*used))}
     return {
-        "coordinates": "n_parameters family size",
+        "coordinates": "n_parameters kind family size size_label",
         "study": study,
         "study_settings": grid.model_dump_json(),
         "seed": grid.seed,

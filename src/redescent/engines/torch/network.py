@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from redescent.config.models import Module, Trained
+from redescent.config import models
 from redescent.models import networks
 from redescent.runtime.imports import locate
 
@@ -32,14 +32,20 @@ class Network(nn.ModuleList):
         return x
 
 
-def build(model: Trained, features: int, key: int) -> nn.Module:
+def build(model: models.Trained, features: int, key: int) -> nn.Module:
     """A run's module, with the initial weights of its key."""
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(key)
-        if isinstance(model, Module):
-            return locate(model.path)(features, **model.keywords)
-        layers = networks.layers(model, features)
-        network = Network(map(Layer, layers))
+        return locate(model.fitted_by)(model, features, key)
+
+
+def own(model: models.Module, features: int, key: int) -> nn.Module:
+    return locate(model.path)(features, **model.keywords)
+
+
+def built_in(model: models.Network, features: int, key: int) -> nn.Module:
+    layers = networks.layers(model, features)
+    network = Network(map(Layer, layers))
     initial = networks.initial_parameters(layers, model.init_std, key)
     for name, parameter in network.named_parameters():
         parameter.data = torch.from_numpy(initial[name])
