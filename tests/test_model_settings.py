@@ -119,3 +119,55 @@ def test_a_history_says_what_each_model_sweeps(tmp_path):
     assert history["family"].values.tolist() == ["p", "p", "models"]
     assert history["size"].values.tolist() == [1, 2, 5]
     assert history["size_label"].values.tolist() == ["Degree", "Degree", "Parameters"]
+
+
+KERNEL = {"kind": "sklearn", "path": "sklearn.kernel_ridge:KernelRidge", "size_argument": "gamma"}
+RANDOM = {"kind": "random_features", "features": 9}
+
+
+@pytest.mark.parametrize(
+    ("model", "key", "values", "label"),
+    [
+        (NET, "depth", [1, 2, 4], "Depth"),
+        ({"kind": "ridge"}, "penalty", [0.01, 1, 10], "Penalty"),
+        ({"kind": "lasso", "features": 3}, "penalty", [0.01, 0.1], "Penalty"),
+        (RANDOM, "ridge", [0, 0.5], "Ridge"),
+        (RANDOM, "scale", [0.5, 2], "Scale"),
+        ({"kind": "polynomial", "degree": 2}, "lasso", [1e-05, 0.5], "Lasso"),
+        (KERNEL | {"arguments": {"kernel": "rbf"}}, "sizes", [0.1, 1, 10], "Gamma"),
+    ],
+)
+def test_a_sweep_runs_along_any_setting_and_shares_its_runs(tmp_path, model, key, values, label):
+    history = build(tmp_path, models={"m": model | {key: values[::-1]}})
+    assert history["model"].values.tolist() == [f"m[{value}]" for value in values]
+    assert history["size"].values.tolist() == values
+    assert set(history["size_label"].values) == {label}
+    assert len(np.unique(history["test_mse"].isel(draw=0, epoch=-1))) == len(values)
+    blocks = set(tmp_path.glob("runs/*.nc"))
+    build(tmp_path, models={"alone": model | {key: values[-1]}})
+    assert set(tmp_path.glob("runs/*.nc")) == blocks
+
+
+@pytest.mark.parametrize(
+    ("model", "message"),
+    [
+        (NET | {"width": [2, 4], "depth": [1, 2]}, "`width` and `depth` both list"),
+        (RANDOM | {"ridge": [0, 1], "lasso": 1}, "not both"),
+        ({"kind": "skip", "width": 4, "depth": [1, 2]}, "odd number"),
+        ({"kind": "mlp", "hidden": [4], "depth": [1, 2]}, "either `hidden`"),
+        ({"kind": "ridge", "penalty": [1, 1.0]}, "each of them once"),
+        ({"kind": "ridge", "penalty": [1, -1]}, "penalty: should be greater than 0"),
+    ],
+)
+def test_a_sweep_with_a_fault_is_refused(model, message):
+    with pytest.raises(InputError, match=message):
+        spelled_out(model)
+
+
+@pytest.mark.parametrize(
+    ("sizes", "passed"), [([0.5, 1.0], "[0.5, 1.0]"), ([1.0, "1e3"], "[1, 1000]")]
+)
+def test_shares_stay_real_and_counts_whole(sizes, passed):
+    grid = spelled_out(KERNEL | {"sizes": sizes})[0].grid
+    stored = grid.model_validate_json(grid.model_dump_json())
+    assert str([model.keywords["gamma"] for model in stored.models.values()]) == passed

@@ -115,12 +115,11 @@ def _variant(
     for model_name in study.models:
         model = look_up(config.models, model_name, f"{where}.models")
         model = _changed(Model, model, of["model"], f"{where}.model")
-        if len(members := model.members()) == 1:
-            models[model_name] = model
-            continue
-        for member in members:
-            models[key := f"{model_name}[{member.size}]"] = member
-            sweeps[key] = Member(family=model_name, size_label=model.size_label, size=member.size)
+        for size, member in model.members().items():
+            key = model_name if size is None else f"{model_name}[{_plain(size)}]"
+            models[key] = member
+            if size is not None:
+                sweeps[key] = Member(family=model_name, size_label=model.size_label, size=size)
     grid = Grid(
         seed=config.seed,
         data=_changed(Data, data, of["data"], f"{where}.data"),
@@ -133,6 +132,10 @@ def _variant(
         training=study.training,
     )
     return Variant(name, label, study, grid)
+
+
+def _plain(number: float) -> str:
+    return str(number).removesuffix(".0")
 
 
 def _changed(kind: Any, entry: Any, changes: dict[str, Any], where: str) -> Any:

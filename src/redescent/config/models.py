@@ -1,70 +1,26 @@
-"""The kinds of model. A list in a model's size key is a sweep."""
+"""The kinds of model. A list of values for one setting is a sweep."""
 
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import Field
 
 from redescent.config.base import (
     Arguments,
-    Count,
     ImportPath,
     NonNegative,
     Positive,
-    Settings,
-    Several,
+)
+from redescent.config.model_kind import Kind
+from redescent.config.sweeps import (
+    MOST_LAYERS,
+    Ascending,
+    Degree,
+    Depth,
+    RealSizes,
+    Size,
+    Sweepable,
 )
 from redescent.config.training import SINGLE_PRECISION, Training
-
-# Far past what can be trained, and small enough that a model's cost is quick to work out.
-MOST_LAYERS = HIGHEST_DEGREE = 1000
-Size = Annotated[Count, Field(le=10**12)]
-Degree = Annotated[Count, Field(le=HIGHEST_DEGREE)]
-Sizes = Annotated[Several[Size], Field(min_length=1), AfterValidator(sorted)]
-Degrees = Annotated[Several[Degree], Field(min_length=1), AfterValidator(sorted)]
-
-
-class Kind(Settings):
-    """What each kind of model declares. A class with a `kind` that lacks a trait fails to load."""
-
-    trained: ClassVar[bool]
-    """It has a training loop, which an engine runs."""
-    reads_training: ClassVar[bool]
-    """Its results depend on the study's `training`."""
-    deterministic: ClassVar[bool]
-    """All inits give the same fit."""
-    knows_df: ClassVar[bool]
-    """Its fit states its degrees of freedom, so that they need no refitting."""
-    size_key: ClassVar[str]
-    """The setting that is its size, if any."""
-    fitted_by: ClassVar[str]
-    """The function that fits it or, if it is trained, builds its `nn.Module`."""
-    costed_by: ClassVar[str]
-    """The function that says what a run costs. Both are text, so a dry run imports little."""
-
-    @classmethod
-    def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
-        missing = sorted(trait for trait in cls.__class_vars__ if not hasattr(cls, trait))
-        if missing and "kind" in cls.model_fields:
-            raise TypeError(f"{cls.__name__} must declare {', '.join(missing)}")
-
-    def fault(self, features: int, training: Training | None, n: int) -> str:
-        """Why it cannot be fitted to such data, if it cannot."""
-        return ""
-
-    @property
-    def size_label(self) -> str:
-        return self.size_key.capitalize()
-
-    @property
-    def size(self) -> int | None:
-        """The size of a model that is not a sweep."""
-        sizes = getattr(self, self.size_key, None)
-        return sizes[0] if sizes else None
-
-    def members(self) -> list[Self]:
-        """One model for each size."""
-        sizes = getattr(self, self.size_key, None) or []
-        return [self.model_copy(update={self.size_key: [size]}) for size in sizes] or [self]
 
 
 class Neural(Kind):
@@ -80,20 +36,18 @@ class Network(Neural):
     costed_by = "redescent.plan.cost:network"
     hidden: Annotated[list[Size], Field(max_length=MOST_LAYERS)] | None = None
     """The hidden layers' widths. Give this, or `width` and `depth`."""
-    width: Sizes | None = None
+    width: Ascending[Size] | None = None
     """The width of every hidden layer."""
-    depth: Annotated[Count, Field(le=MOST_LAYERS)] = 1
-    """The number of hidden layers of that `width`."""
+    depth: Sweepable[Depth] = 1
+    """The number of hidden layers of that `width`. A list is a sweep."""
     init_std: Annotated[Positive, SINGLE_PRECISION] | None = None
     """The SD of the initial weights. Without it their variance is 1 / fan-in."""
     batch_norm: bool = False
     """Normalise before each ReLU."""
 
-    @model_validator(mode="after")
-    def _one_shape(self) -> Self:
+    def _check(self) -> None:
         if (self.hidden is None) == (self.width is None) or (self.width is None and self.depth > 1):
             raise ValueError("give either `hidden`, or `width` and `depth`")
-        return self
 
     def fault(self, features: int, training: Training | None, n: int) -> str:
         if self.batch_norm and training and training.rows_per_batch(n) < 2:
@@ -118,11 +72,10 @@ class Skip(Network):
     batch_norm: bool = True
     """Normalise before each ReLU."""
 
-    @model_validator(mode="after")
-    def _whole_blocks(self) -> Self:
+    def _check(self) -> None:
+        super()._check()
         if len(self.widths) % 2 == 0:
             raise ValueError("skipping blocks need an odd number of hidden layers")
-        return self
 
 
 class Linear(Kind):
@@ -138,7 +91,7 @@ class WithIntercept(Linear):
 
 
 class OnInputs(Linear):
-    features: Sizes | None = None
+    features: Ascending[Size] | None = None
     """Use only the first so many inputs."""
 
     def fault(self, features: int, training: Training | None, n: int) -> str:
@@ -157,8 +110,9 @@ class Ridge(OnInputs, WithIntercept):
 
     fitted_by = "redescent.models.classical:ridge"
     kind: Literal["ridge"]
-    penalty: Positive | None = None
-    """λ in ‖y − Xw‖² + λ‖w‖². Without it, λ is chosen by leave-one-out cross-validation."""
+    penalty: Sweepable[Positive | None] = None
+    """λ in ‖y − Xw‖² + λ‖w‖². Without it, λ is chosen by leave-one-out cross-validation.
+    A list is a sweep."""
 
 
 class Lasso(OnInputs, WithIntercept):
@@ -166,21 +120,19 @@ class Lasso(OnInputs, WithIntercept):
 
     fitted_by = "redescent.models.classical:lasso"
     kind: Literal["lasso"]
-    penalty: Positive
-    """C in MSE + C‖w‖₁, which is twice scikit-learn's `alpha`."""
+    penalty: Sweepable[Positive]
+    """C in MSE + C‖w‖₁, which is twice scikit-learn's `alpha`. A list is a sweep."""
 
 
 class OnFeatures(WithIntercept):
-    ridge: NonNegative = 0.0
-    """The penalty of `kind: ridge`, on the features' coefficients."""
-    lasso: NonNegative = 0.0
-    """The penalty of `kind: lasso`, on the features' coefficients."""
+    ridge: Sweepable[NonNegative] = 0.0
+    """The penalty of `kind: ridge`, on the features' coefficients. A list is a sweep."""
+    lasso: Sweepable[NonNegative] = 0.0
+    """The penalty of `kind: lasso`, on the features' coefficients. A list is a sweep."""
 
-    @model_validator(mode="after")
-    def _one_penalty(self) -> Self:
+    def _check(self) -> None:
         if self.ridge and self.lasso:
             raise ValueError("give `ridge` or `lasso`, not both")
-        return self
 
 
 class Polynomial(OnFeatures):
@@ -190,7 +142,7 @@ class Polynomial(OnFeatures):
     costed_by = "redescent.plan.cost:polynomial"
     fitted_by = "redescent.models.classical:polynomial"
     kind: Literal["polynomial"]
-    degree: Degrees
+    degree: Ascending[Degree]
     """The highest total degree."""
 
 
@@ -200,12 +152,12 @@ class RandomFeatures(OnFeatures):
     deterministic = False
     fitted_by = "redescent.models.classical:random_features"
     kind: Literal["random_features"]
-    features: Sizes
+    features: Ascending[Size]
     """The layer's width. A narrower layer is a part of a wider one."""
     activation: Literal["relu", "fourier"] = "relu"
     """ReLU units, or cosines with a random phase."""
-    scale: Annotated[Positive, SINGLE_PRECISION] = 1.0
-    """The random weights' SD, times the root of the number of inputs."""
+    scale: Sweepable[Annotated[Positive, SINGLE_PRECISION]] = 1.0
+    """The random weights' SD, times the root of the number of inputs. A list is a sweep."""
 
 
 class Forest(Kind):
@@ -216,7 +168,7 @@ class Forest(Kind):
     costed_by = "redescent.plan.cost:forest"
     fitted_by = "redescent.models.classical:forest"
     kind: Literal["forest"]
-    leaves: Sizes
+    leaves: Ascending[Size]
     """Leaves in all trees together."""
 
 
@@ -248,14 +200,12 @@ class Imported(Kind):
     """Its keyword arguments."""
     size_argument: str | None = None
     """The keyword argument that takes each of `sizes`."""
-    sizes: Sizes | None = None
-    """The sizes to sweep."""
+    sizes: RealSizes | None = None
+    """The values to sweep: counts, or real numbers such as a kernel's `gamma`."""
 
-    @model_validator(mode="after")
-    def _sizes_are_passed(self) -> Self:
+    def _check(self) -> None:
         if (self.size_argument is None) != (self.sizes is None):
             raise ValueError("`size_argument` and `sizes` go together")
-        return self
 
     @property
     def size_label(self) -> str:

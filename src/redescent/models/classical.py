@@ -184,4 +184,5 @@ def regressor(model: models.Regressor, problem: Problem) -> Fit:
                 f"{failure}: {' '.join(str(warning.message).split())} Change its `arguments`, such"
                 " as `max_iter`, or set `must_converge: false` if it is meant to stop early."
             )
-    return Fit(lambda at: np.reshape(own.predict(at), (len(at), 1)), model.size or 0)
+    count = model.size if isinstance(model.size, int) else 0  # a real size counts nothing
+    return Fit(lambda at: np.reshape(own.predict(at), (len(at), 1)), count)

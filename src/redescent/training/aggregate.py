@@ -12,20 +12,31 @@ from redescent.config.grid import Grid, Member
 from redescent.storage import Contents, Piece, read_attributes, read_variables
 
 PREDICTION_DIMS = {"snapshot", "row", "point"}
+OF_THE_DATA = "noise_sd", "noise_estimate", "target_variance"
 Place = tuple[int, int]
 """A block's position along `model` and `n`."""
 
 
-def history(blocks: list[Path], places: list[Place], study: str, grid: Grid) -> Contents:
-    return _join(blocks, places, study, grid, predictions=False)
+def history(
+    blocks: list[Path], places: list[Place], study: str, grid: Grid, looks: list[int] | None = None
+) -> Contents:
+    """`looks` are the numbers of draws at which the study could have stopped."""
+    return _join(blocks, places, study, grid, looks, predictions=False)
 
 
-def predictions(blocks: list[Path], places: list[Place], study: str, grid: Grid) -> Contents:
-    return _join(blocks, places, study, grid, predictions=True)
+def predictions(
+    blocks: list[Path], places: list[Place], study: str, grid: Grid, looks: list[int] | None = None
+) -> Contents:
+    return _join(blocks, places, study, grid, looks, predictions=True)
 
 
 def _join(
-    blocks: list[Path], places: list[Place], study: str, grid: Grid, predictions: bool
+    blocks: list[Path],
+    places: list[Place],
+    study: str,
+    grid: Grid,
+    looks: list[int] | None,
+    predictions: bool,
 ) -> Contents:
     def wanted(dims: tuple[str, ...]) -> bool:
         return bool(PREDICTION_DIMS & set(dims)) == predictions
@@ -71,7 +82,8 @@ def _join(
                     variables[name] = (*cell, *dims), np.broadcast_to(values, shape)
             yield place, variables
 
-    return Contents(coords, pieces(), _attributes(study, grid, every_header))
+    attributes = _attributes(study, grid, every_header) | ({"looks": looks} if looks else {})
+    return Contents(coords, pieces(), attributes)
 
 
 def _along_model(grid: Grid, n_parameters: list[int]) -> dict[str, Any]:
@@ -97,7 +109,6 @@ def _attributes(study: str, grid: Grid, headers: list[dict[str, Any]]) -> dict[s
         "seed": grid.seed,
         "engine": listed("engine"),
         "training_code_digest": listed("code_digest"),
-        "noise_sd": headers[0]["noise_sd"],
-        "target_variance": headers[0]["target_variance"],
+        **{name: headers[0][name] for name in OF_THE_DATA if name in headers[0]},
         "versions": json.dumps(versions),
     }
