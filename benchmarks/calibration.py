@@ -43,7 +43,7 @@ def null_verdicts(shape: str, noise: str, draws: int, studies: int, axis: str) -
     truth, positions = simulations.null_curve(shape, points), np.arange(1.0, points + 1)
     unknown = np.full((draws, points), np.nan)
     errors = (truth + simulations.noise(rng, noise, draws, points) for _ in range(studies))
-    curves = (Curve(axis, {}, positions, error, unknown, unknown[0], None, 0) for error in errors)
+    curves = (Curve(axis, {}, positions, error, unknown, unknown[0]) for error in errors)
     return [judge(curve, 0.95).shape for curve in curves]
 
 
@@ -68,9 +68,9 @@ def power(control: str, draws: int, studies: int) -> float:
 
 def table_peaks(rows: int, draws: int, studies: int, *, peaked: bool, parts: bool = True) -> float:
     """Without `parts`, the overlap between draws is ignored."""
-    rng, hidden = stream(rows, draws, peaked), [] if parts else ["part_mse", "part_rows"]
+    rng = stream(rows, draws, peaked)
     tables = (simulations.table_study(rng, draws, rows, peaked=peaked) for _ in range(studies))
-    return peaks_found(table.drop_vars(hidden) for table in tables)
+    return peaks_found(table if parts else table.drop_dims("part") for table in tables)
 
 
 def emc_coverage(setting: str, draws: int, studies: int) -> float:

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import xarray as xr
 
+from redescent.measures import MISS_RATE, TEST, TRAIN
+
 RUN = ("model", "n", "draw", "init")
 PARTS = 24
 NULL_SHAPES = ("flat", "falling", "U-shaped")
@@ -24,7 +26,7 @@ def history(
     shape = max((values.shape for values in variables.values()), key=len)
     sizes = np.arange(1, shape[0] + 1) if sizes is None else np.asarray(sizes)
     dims = {name: (*RUN, "epoch", "part")[: values.ndim] for name, values in variables.items()}
-    dims["part_rows"] = (*RUN, "part")
+    dims |= dict.fromkeys(("part_rows", "part_train_rows"), (*RUN, "part"))
     return xr.Dataset(
         {name: (dims[name], values) for name, values in variables.items()},
         coords={
@@ -139,17 +141,19 @@ def table_study(rng: np.random.Generator, draws: int, rows: int, *, peaked: bool
         designs = [hidden[..., :size] for size in sizes]
     else:
         sizes, designs = np.arange(1, 13), np.split(inputs, 12, axis=-1)
-    fits = [d[:, 50:] @ _minimum_norm(d[:, :50], targets[:, :50])[..., None] for d in designs]
-    squares = (np.stack(fits)[..., 0] - targets[:, 50:]) ** 2
-    member = (order[:, 50:, None] % PARTS == np.arange(PARTS)).astype(float)
-    counts = member.sum(axis=1)
-    with np.errstate(invalid="ignore"):
-        part_mse = np.einsum("mdr,drp->mdp", squares, member) / counts
-    return history(
-        test_mse=squares.mean(axis=-1)[:, None, :, None, None],
-        part_mse=part_mse[:, None, :, None, None],
-        part_rows=np.broadcast_to(counts, part_mse.shape)[:, None, :, None],
-        sizes=sizes,
-        n=[50],
-        noise_sd=np.nan,
-    )
+    fits = [d @ _minimum_norm(d[:, :50], targets[:, :50])[..., None] for d in designs]
+    squares = (np.stack(fits)[..., 0] - targets) ** 2
+    member = (order[..., None] % PARTS == np.arange(PARTS)).astype(float)
+    recorded = {}
+    for measure, errors, used in [
+        (TRAIN, squares, slice(50)),
+        (TEST, squares, slice(50, None)),
+        (MISS_RATE, squares > 0.25, slice(50, None)),
+    ]:
+        counts = member[:, used].sum(axis=1)
+        with np.errstate(invalid="ignore"):
+            by_part = np.einsum("mdr,drp->mdp", errors[..., used], member[:, used]) / counts
+        recorded[measure.variable] = errors[..., used].mean(axis=-1)[:, None, :, None, None]
+        recorded[measure.by_part[0]] = by_part[:, None, :, None, None]
+        recorded[measure.by_part[1]] = np.broadcast_to(counts, by_part.shape)[:, None, :, None]
+    return history(**recorded, sizes=sizes, n=[50], noise_sd=np.nan)

@@ -84,10 +84,49 @@ def test_constant_curve_and_early_stopping_have_no_epoch_row():
     assert set(verdicts(complete(), variable="stopped_test_mse")["axis"]) == {"model", "n"}
 
 
-def test_diverged_run_is_counted_and_its_points_are_left_out():
+def test_diverged_run_is_counted_and_so_are_its_points():
     row = verdicts(diverge(complete(), from_epoch=7)).iloc[0]
     assert (row["diverged_runs"], row["points"], row["points_left_out"]) == (1, 6, 4)
     assert "1 of the runs diverged" in row["sentence"]
+
+
+def with_gap(errors, draws, points, value):
+    history = along("model", errors, draws=12, spread=0.1)
+    history["test_mse"][points, :, draws] = value
+    return verdict(history)
+
+
+@pytest.mark.parametrize("value", [np.inf, np.nan])
+def test_one_run_without_a_value_hides_no_peak(value):
+    row = with_gap([3, 2, 60, 1.5, 1], 0, 2, value)
+    assert (row["shape"], row["peak"]) == ("double descent", 3)
+    assert row["diverged_runs"] == (value == np.inf)
+
+
+def test_an_unfinished_draw_hides_no_peak():
+    row = with_gap([3, 2, 4, 60, 4, 1.5, 1], 11, slice(3, None), np.nan)
+    assert (row["shape"], row["peak"], row["diverged_runs"]) == ("double descent", 4, 0)
+
+
+@pytest.mark.parametrize(("draws", "value"), [(0, np.inf), (slice(12), np.inf), (slice(9), np.nan)])
+def test_a_gap_is_no_evidence_against_a_peak(draws, value):
+    row = with_gap([16, 8, 4, 2, 1], draws, 2, value)
+    assert (row["shape"], row["missed"]) == ("descent", np.inf)
+
+
+def test_the_survivors_of_a_divergence_make_no_valley():
+    assert with_gap([4, 1, 4, 1], 0, 1, np.inf)["shape"] == "descent"
+
+
+def test_pairs_with_gaps_are_paired_t_tests_on_the_draws_that_have_both():
+    values = np.random.default_rng(0).normal(size=(12, 3)) + np.arange(12)[:, None]
+    values[:2, 0] = values[9:, 2] = np.nan
+    pairs, expected = compare(values), stats.ttest_rel(values[2:9, 2], values[2:9, 0])
+    change, margin = pairs.change[0, 2], pairs.margin(0.95)[0, 2]
+    assert (change - margin, change + margin) == pytest.approx(
+        expected.confidence_interval(1 - 0.05 / 3)
+    )
+    assert pairs.p_value(abs(pairs.t[0, 2])) == pytest.approx(min(3 * expected.pvalue, 1))
 
 
 @pytest.mark.parametrize(
@@ -168,12 +207,6 @@ def test_overlapping_draws_raise_no_false_alarm_and_hide_no_peak():
     assert calibration.table_peaks(300, 32, 8, peaked=False) == 0
     assert calibration.table_peaks(300, 32, 8, peaked=False, parts=False) >= 0.5
     assert calibration.table_peaks(300, 32, 2, peaked=True) == 1
-
-
-def test_table_gives_no_verdict_on_an_error_without_parts():
-    table = simulations.table_study(calibration.stream("parts"), 8, 300, peaked=True)
-    row = verdict(table.assign(test_miss_rate=table["test_mse"]), variable="test_miss_rate")
-    assert (row["shape"], "overlap" in row["reason"]) == ("inconclusive", True)
 
 
 @pytest.mark.parametrize("options", [{"variable": "test_mes"}, {"level": 95}])

@@ -8,13 +8,17 @@ import xarray as xr
 
 from redescent.analysis import histories
 from redescent.analysis.overlap import part_deviations
+from redescent.measures import TRAIN, Measure
 
 EPOCH_BINS = 24
 
 
 @dataclass(frozen=True)
 class Curve:
-    """Arrays end in the dimension of the curve's points."""
+    """Arrays end in the dimension of the curve's points.
+
+    A log error is infinite where a run diverged, and NaN where it was not measured.
+    """
 
     axis: str
     label: dict[str, str | float]  # what is held fixed
@@ -22,23 +26,41 @@ class Curve:
     log_error: np.ndarray  # per draw
     log_train: np.ndarray  # per draw
     median_train: np.ndarray
-    parts: np.ndarray | None  # per part of a table
-    diverged_runs: int
+    parts: np.ndarray | None = None  # per part of a table
+    train_parts: np.ndarray | None = None
+    diverged_runs: int = 0
+
+    def binned(self) -> "Curve":
+        """The curve as it is tested: see `bin_weights`."""
+        weights = bin_weights(self.axis, self.positions)
+        arrays = {name: x for name, x in vars(self).items() if isinstance(x, np.ndarray)}
+        return Curve(**vars(self) | {name: _average(x, weights) for name, x in arrays.items()})
 
 
-def curves(history: xr.Dataset, variable: str, train_floor: float) -> Iterator[Curve]:
-    """Every curve of `variable` that has more than one point."""
-    values, train = histories.recorded(history, variable), histories.recorded(history, "train_mse")
+def _average(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """A value that is not finite spoils its own bins only."""
+    means = np.where(np.isfinite(values), values, 0) @ weights
+    means[np.isnan(values) @ weights > 0] = np.nan
+    means[np.isinf(values) @ weights > 0] = np.inf
+    return means
+
+
+def curves(history: xr.Dataset, measure: Measure, train_floor: float) -> Iterator[Curve]:
+    """Every curve of `measure` that has more than one point."""
+    variable = measure.variable
+    values, train = (histories.recorded(history, m.variable) for m in (measure, TRAIN))
     fields = xr.Dataset(
         {
             "log_error": histories.log_per_draw(values, histories.floor(history, variable)),
             "log_train": histories.log_per_draw(train, train_floor),
-            "median_train": train.median(("draw", "init"), skipna=False),
+            "median_train": train.median(("draw", "init")),
             "diverged_runs": histories.run_counts(history)["diverged_runs"],
         }
     ).assign_coords(history["model"].coords)
-    if variable == "test_mse" and (parts := part_deviations(history, log=True)) is not None:
+    if (parts := part_deviations(history, measure, log=True)) is not None:
         fields["parts"] = parts
+    if (parts := part_deviations(history, TRAIN, log=True, lowest=train_floor)) is not None:
+        fields["train_parts"] = parts.rename(part="train_part")
     fields = fields.sortby(["n", "epoch"])
     last = fields.isel(epoch=-1)
     models, sizes = fields["model"].values, fields["n"].values
@@ -72,15 +94,17 @@ def _curve(axis: str, fields: xr.Dataset) -> Curve:
     fields = fields.transpose(..., axis)
     fixed = (name for name in ("model", "n", "size", "n_parameters") if not fields[name].ndim)
     label = {name: fields[name].item() for name in fixed}
+    positions = fields["size" if axis == "model" else axis].values.astype(float)
+    # Where no run was measured there is no point, as between two validations.
+    tried = fields["log_error"].notnull().values.any(axis=0)
+    tried |= not tried.any()
+    arrays = fields.drop_vars("diverged_runs").data_vars
     return Curve(
         axis=axis,
         label=label | {"family": str(fields["family"].values.flat[0])},
-        positions=fields["size" if axis == "model" else axis].values.astype(float),
-        log_error=fields["log_error"].values,
-        log_train=fields["log_train"].values,
-        median_train=fields["median_train"].values,
-        parts=fields["parts"].values if "parts" in fields else None,
+        positions=positions[tried],
         diverged_runs=int(fields["diverged_runs"].values.sum()),
+        **{str(name): values.values[..., tried] for name, values in arrays.items()},
     )
 
 

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-SQUARED_ERRORS = ("train_mse", "test_mse", "batch_loss", "stopped_test_mse")
+from redescent.measures import MEASURES
+
 MODEL_COORDS = ("n_parameters", "family", "size")
 
 
@@ -25,18 +26,12 @@ def model_settings(result: xr.Dataset) -> dict[str, dict[str, Any]]:
     return json.loads(result.attrs.get("study_settings", "{}")).get("models", {})
 
 
-def error_scale(history: xr.Dataset) -> float:
-    """The unit of thresholds: σ², or the target's variance where σ is unknown or zero."""
-    noise_sd = float(history.attrs.get("noise_sd", np.nan))
-    return noise_sd**2 if noise_sd > 0 else float(history.attrs.get("target_variance", np.nan))
-
-
 def floor(history: xr.Dataset, variable: str) -> float:
     """The value below which `variable` is as good as zero, so that it has a logarithm."""
-    if variable in SQUARED_ERRORS:
-        variance = float(history.attrs.get("target_variance", np.nan))
-        return 1e-12 * (variance if variance > 0 else 1.0)
-    return 1e-4 if variable == "test_miss_rate" else 1e-30
+    if (measure := MEASURES.get(variable)) is None:
+        return 1e-30
+    variance = float(history.attrs.get("target_variance", np.nan))
+    return measure.floor * (variance if measure.squared and variance > 0 else 1.0)
 
 
 def recorded(history: xr.Dataset, variable: str) -> xr.DataArray:
@@ -50,7 +45,12 @@ def recorded(history: xr.Dataset, variable: str) -> xr.DataArray:
 
 def log_per_draw(values: xr.DataArray, lowest: float) -> xr.DataArray:
     """Each draw's mean logarithm over its initialisations."""
-    return xr.ufuncs.log(values.clip(min=lowest)).mean("init", skipna=False)
+    return mean_per_draw(xr.ufuncs.log(values.clip(min=lowest)))
+
+
+def mean_per_draw(values: xr.DataArray) -> xr.DataArray:
+    """An error is infinite where a run diverged, so its NaN only means that it was not measured."""
+    return values.mean("init", skipna=values.name in MEASURES)
 
 
 def diverged(history: xr.Dataset) -> xr.DataArray:

@@ -3,22 +3,12 @@
 import pandas as pd
 import xarray as xr
 
-from redescent.analysis import histories
+from redescent.analysis import histories, noise
 from redescent.analysis.overlap import part_deviations
+from redescent.measures import MEASURES, TEST, TRAIN, Measure
 from redescent.stats.intervals import positive_interval, statistic_columns, t_interval
 
-GEOMETRIC = (
-    "train_mse",
-    "test_mse",
-    "batch_loss",
-    "test_miss_rate",
-    "stopped_test_mse",
-    "first_moment_norm",
-    "second_moment_norm",
-    "stop_epoch",
-    "best_epoch",
-)
-ARITHMETIC = ("train_mse", "test_mse")
+GEOMETRIC = (*MEASURES, "first_moment_norm", "second_moment_norm", "stop_epoch", "best_epoch")
 
 
 def analyse(history: xr.Dataset, *, level: float = 0.95) -> xr.Dataset:
@@ -33,28 +23,30 @@ def analyse(history: xr.Dataset, *, level: float = 0.95) -> xr.Dataset:
     for name in GEOMETRIC:
         if name in history:
             found[name] = geometric_mean(history, name, level)
-    for name in ARITHMETIC:
-        if name in history:
-            found[f"{name}_mean"] = arithmetic_mean(history, name, level)
+    for measure in TRAIN, TEST:
+        if measure.variable in history:
+            found[f"{measure.variable}_mean"] = arithmetic_mean(history, measure, level)
     if "inactive_share" in history:
         shares = histories.recorded(history, "inactive_share").mean("init", skipna=False)
         found["inactive_share"] = t_interval(shares, level).clip(0, 1)
     if "weight_histogram" in history:
         found["weight_histogram"] = history["weight_histogram"].mean(("draw", "init"), skipna=False)
-    return xr.Dataset(found, attrs=histories.attributes(history) | {"level": level})
+    attributes = histories.attributes(history) | noise.scale(history).attributes
+    return xr.Dataset(found, attrs=attributes | {"level": level})
 
 
 def geometric_mean(history: xr.Dataset, name: str, level: float) -> xr.DataArray:
-    values = histories.recorded(history, name)
-    parts = part_deviations(history, log=True) if name == "test_mse" else None
+    values, is_error = histories.recorded(history, name), name in MEASURES
+    parts = part_deviations(history, MEASURES[name], log=True) if is_error else None
     logs = histories.log_per_draw(values, histories.floor(history, name))
-    return xr.ufuncs.exp(t_interval(logs, level, parts)) * (values != 0).any(("draw", "init"))
+    interval = t_interval(logs, level, parts, gaps=is_error)
+    return xr.ufuncs.exp(interval) * (values != 0).any(("draw", "init"))
 
 
-def arithmetic_mean(history: xr.Dataset, name: str, level: float) -> xr.DataArray:
-    per_draw = histories.recorded(history, name).mean("init", skipna=False)
-    parts = part_deviations(history, log=False) if name == "test_mse" else None
-    return positive_interval(per_draw, level, parts)
+def arithmetic_mean(history: xr.Dataset, measure: Measure, level: float) -> xr.DataArray:
+    per_draw = histories.mean_per_draw(histories.recorded(history, measure.variable))
+    parts = part_deviations(history, measure, log=False)
+    return positive_interval(per_draw, level, parts, gaps=True)
 
 
 def table(result: xr.Dataset) -> pd.DataFrame:

@@ -7,7 +7,7 @@ import pandas as pd
 import xarray as xr
 from matplotlib.figure import Figure
 
-from redescent.analysis import descent, histories, summary
+from redescent.analysis import descent, histories, noise, summary
 from redescent.analysis import emc as complexity
 from redescent.errors import InputError
 from redescent.figures import curves as error_curves
@@ -84,7 +84,7 @@ def emc(curves: Curves, **options: Any) -> xr.Dataset:
     `options` are `epsilon`, `level`, `thesis_level`, `noise_sd` and `target_variance`.
     """
     runs = _as_history(curves, options)
-    if "train_mse" not in runs or np.isnan(histories.error_scale(runs)):
+    if "train_mse" not in runs or np.isnan(noise.scale(runs).variance):
         raise InputError("EMC needs `train_mse`, and `noise_sd` or `target_variance` as its scale")
     return complexity.analyse(runs, **options).assign_attrs(analysis=complexity.__name__)
 

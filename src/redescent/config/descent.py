@@ -7,4 +7,4 @@ class Descent(Settings):
     level: Level = 0.95
     """The confidence that holds over a whole curve."""
     tolerance: Positive = 0.01
-    """Training error under this share of σ² (or of the target's variance) is interpolation."""
+    """Training error under this share of σ² (or of its estimate) is interpolation."""

@@ -32,6 +32,8 @@ class Sample:
     """At most COMMON_ROWS rows that are the same in every draw, and in no training set."""
     test_part: np.ndarray | None = None
     """For a table, which of its TEST_PARTS fixed parts each test row belongs to."""
+    train_part: np.ndarray | None = None
+    """The same for each training row."""
 
 
 class Population(Protocol):

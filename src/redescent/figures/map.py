@@ -3,7 +3,6 @@
 import xarray as xr
 from matplotlib.figure import Figure
 
-from redescent.analysis.histories import error_scale
 from redescent.figures.lines import size_label
 from redescent.figures.style import COLOURS, legend_below, panels, styled
 from redescent.figures.surface import colour_map, contour
@@ -24,8 +23,8 @@ def draw(summaries: list[xr.Dataset], threshold: float = 0.01) -> Figure:
     figure, (axes,) = panels(1, height=3.8)
     # The start of training would take up all the colours.
     colour_map(axes, size, epoch, test, "Test MSE", top=1.3 * test[-1].max())
-    unit, name = error_scale(summary), "σ²" if summary.attrs["noise_sd"] > 0 else "Var y"
-    label = f"interpolation: training MSE = {threshold:g} {name}"
+    unit, name = summary.attrs["error_scale"], summary.attrs["error_scale_source"]
+    label = f"interpolation: training MSE = {threshold:g} × {name}"
     contour(axes, size, epoch, train, threshold * unit, label, color=COLOURS[1])
     title = f"{summary.attrs['study']} (n = {shown['n'].item():,}, {summary.attrs['draws']} draws)"
     axes.set(xlabel=size_label(summary), ylabel="Epoch", title=title)

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-from scipy.special import betainc, stdtr, stdtrit
+from scipy.special import betainc, ndtri, stdtr, stdtrit
 
+MIN_DRAWS = 5
 ROTATIONS = 1999
 PAIRS_AT_ONCE = 300  # all pairs of 1,000 points would take 4 GB
 # Histories are kept in single precision, so a smaller change in a logarithm is rounding.
@@ -18,7 +19,7 @@ class Comparisons:
 
     change: np.ndarray
     error: np.ndarray
-    df: int
+    df: int | np.ndarray  # by pair, if some draws lack some points
     smallest_p: np.ndarray  # the smallest pairwise p-value in each rotation of the noise, sorted
 
     @property
@@ -27,11 +28,13 @@ class Comparisons:
 
     @property
     def t(self) -> np.ndarray:
-        return np.triu(self.change / self.error, 1)
+        """Where pairs differ in their degrees of freedom, the normal deviate that is as rare."""
+        t = np.triu(self.change / self.error, 1)
+        return -np.sign(t) * ndtri(stdtr(self.df, -np.abs(t))) if np.ndim(self.df) else t
 
     def p_value(self, t: float) -> float:
         """The chance that noise alone moves some pair by `t` standard errors or more."""
-        pairwise = 2 * stdtr(self.df, -t)
+        pairwise = 2 * stdtr(np.inf if np.ndim(self.df) else self.df, -t)
         rotated = (1 + np.searchsorted(self.smallest_p, pairwise, "right")) / (ROTATIONS + 1)
         # Bonferroni's bound always holds, and reaches p-values too small to simulate.
         return float(min(rotated, self.pairs * pairwise))
@@ -40,11 +43,18 @@ class Comparisons:
         """Half-widths of intervals that hold all together; the inverse of `p_value`."""
         rank = int((1 - level) * (ROTATIONS + 1) + 1e-9)
         pairwise = max(self.smallest_p[rank - 1] if rank else 0.0, (1 - level) / self.pairs)
-        return -stdtrit(self.df, pairwise / 2) * self.error
+        return self.one_sided_margin(pairwise / 2)
+
+    def one_sided_margin(self, chance: float) -> np.ndarray:
+        """The error in one direction that each pair, taken alone, exceeds with this chance."""
+        by_df = -stdtrit(np.arange(np.max(self.df) + 1), chance)
+        return by_df[self.df] * self.error
 
 
 def compare(values: np.ndarray, parts: np.ndarray | None = None) -> Comparisons:
     """Compare the columns of `values` (draw × point). `parts` adds a table's own uncertainty."""
+    if not np.isfinite(values).all():
+        return compare_apart(values, parts)
     draws, mean = len(values), values.mean(axis=0)
     deviations, df = (values - mean) / np.sqrt(draws * (draws - 1)), draws - 1
     if parts is not None:
@@ -56,6 +66,37 @@ def compare(values: np.ndarray, parts: np.ndarray | None = None) -> Comparisons:
         df=df,
         smallest_p=_smallest_p(deviations, df),
     )
+
+
+def compare_apart(values: np.ndarray, parts: np.ndarray | None = None) -> Comparisons:
+    """Compare each pair on the draws that are finite at both points, under Bonferroni's bound.
+
+    It needs no rotations, so it also suits curves of many points. A pair with fewer than
+    MIN_DRAWS draws has an infinite error.
+    """
+    finite = np.isfinite(values)
+    has, x = finite.astype(float), np.where(finite, values, 0)
+    draws = has.T @ has
+    enough, draws = draws >= MIN_DRAWS, np.maximum(draws, MIN_DRAWS)
+    sums, squares = has.T @ x, has.T @ x**2
+    change = (sums - sums.T) / draws
+    variance = (squares + squares.T - 2 * x.T @ x - draws * change**2) / (draws * (draws - 1))
+    df = draws.astype(int) - 1
+    if parts is not None:
+        variance, df = variance + variance_of_changes(parts), np.minimum(df, len(parts) - 1)
+    error = np.sqrt(np.fmax(variance, RESOLUTION**2))
+    return Comparisons(
+        change=np.where(enough, change, 0),
+        error=np.where(enough, error, np.inf),
+        df=int(df[0, 0]) if finite.all() else df,
+        smallest_p=np.zeros(ROTATIONS),
+    )
+
+
+def variance_of_changes(deviations: np.ndarray) -> np.ndarray:
+    """The sum of squared differences between every two columns."""
+    products = deviations.T @ deviations
+    return products.diagonal() + products.diagonal()[:, None] - 2 * products
 
 
 def _smallest_p(deviations: np.ndarray, df: int) -> np.ndarray:

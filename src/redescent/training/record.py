@@ -6,9 +6,11 @@ from redescent.config.block import Block
 from redescent.data.sample import TEST_PARTS
 from redescent.storage import Contents
 from redescent.training.epochs import recorded_epochs, snapshot_epochs
+from redescent.training.parts import Parts
 from redescent.training.samples import Samples
 
-ERRORS = "train_mse", "test_mse", "batch_loss", "part_mse"
+ERRORS = "train_mse", "test_mse", "batch_loss", "test_miss_rate"
+ERRORS_BY_PART = "part_train_mse", "part_mse", "part_miss_rate"
 
 
 def mean_square(rows: np.ndarray) -> np.ndarray:
@@ -36,29 +38,33 @@ class Record:
         self.declare(("epoch",), "train_mse", "test_mse", "test_miss_rate")
         self.declare(("snapshot", "row"), "train_prediction")
         self.declare(("snapshot", "point"), "common_prediction")
-        self._parts = None
+        self._parts: tuple[Parts, Parts] | None = None
         if samples.raw[0].test_part is not None:
-            parts = np.array([sample.test_part for sample in samples.raw])
-            self._parts = (parts + TEST_PARTS * np.arange(len(parts))[:, None]).ravel()
             self.coords["part"] = np.arange(TEST_PARTS)
+            self._parts = (
+                self.count_parts("part_train_rows", [s.train_part for s in samples.raw]),
+                self.count_parts("part_rows", [s.test_part for s in samples.raw]),
+            )
             self.declare(("epoch", "part"), "part_mse")
-            self.declare(("part",), "part_rows")
-            self.arrays["part_rows"][:] = self._sum_by_part(None)
+            # These only widen intervals, and would otherwise triple a block's size.
+            self.declare(("epoch", "part"), "part_train_mse", "part_miss_rate", dtype=np.float32)
 
-    def declare(self, dims: tuple[str, ...], *names: str) -> None:
+    def declare(self, dims: tuple[str, ...], *names: str, dtype: type = float) -> None:
         """Add variables that have these dimensions for each run."""
         shape = len(self.train_y), *(len(self.coords[dim]) for dim in dims)
-        self.arrays |= {name: np.full(shape, np.nan) for name in names}
+        self.arrays |= {name: np.full(shape, np.nan, dtype) for name in names}
         self.dims |= dict.fromkeys(names, dims)
+
+    def count_parts(self, name: str, part_of_row: list | np.ndarray) -> Parts:
+        """Record under `name` how many rows each run has in each part of the table."""
+        parts = Parts(np.array(part_of_row))
+        self.declare(("part",), name)
+        self.arrays[name][:] = parts.rows
+        return parts
 
     def position(self, dim: str, epoch: int) -> int | None:
         at = int(np.searchsorted(self.coords[dim], epoch))
         return at if self.coords[dim][at] == epoch else None
-
-    def _sum_by_part(self, values: np.ndarray | None) -> np.ndarray:
-        assert self._parts is not None
-        sums = np.bincount(self._parts, values, len(self.test_y) * TEST_PARTS)
-        return sums.reshape(-1, TEST_PARTS)
 
     def test_residuals(
         self, test: np.ndarray, runs: np.ndarray | slice = slice(None)
@@ -70,13 +76,16 @@ class Record:
     def errors(self, at: int, train: np.ndarray, test: np.ndarray) -> None:
         """Score the scaled predictions of the `at`-th recorded epoch."""
         residuals = self.test_residuals(test)
-        self.arrays["train_mse"][:, at] = mean_square(self.samples.unscale(train) - self.train_y)
+        train_residuals = self.samples.unscale(train) - self.train_y
+        self.arrays["train_mse"][:, at] = mean_square(train_residuals)
         self.arrays["test_mse"][:, at] = mean_square(residuals)
         hits = np.abs(residuals, out=residuals) <= self._miss
         self.arrays["test_miss_rate"][:, at] = 1 - hits.sum(1, np.int32) / hits.shape[1]
         if self._parts is not None:
-            sums = self._sum_by_part(np.square(residuals).ravel())
-            self.arrays["part_mse"][:, at] = sums / self.arrays["part_rows"]
+            train_parts, test_parts = self._parts
+            self.arrays["part_train_mse"][:, at] = train_parts.means(np.square(train_residuals))
+            self.arrays["part_mse"][:, at] = test_parts.means(np.square(residuals, out=residuals))
+            self.arrays["part_miss_rate"][:, at] = test_parts.means(~hits)
 
     def snapshot(self, at: int, train: np.ndarray, common: np.ndarray) -> None:
         self.arrays["train_prediction"][:, at] = self.samples.unscale(train)
@@ -85,11 +94,9 @@ class Record:
     def _flag_divergence(self) -> np.ndarray:
         """Make a run's errors infinite from the epoch at which one of them stopped being finite."""
         errors = [self.arrays[name] for name in ERRORS if name in self.arrays]
-        whole_set = [error for error in errors if error.ndim == 2]
-        lost = np.logical_or.accumulate(~np.isfinite(whole_set).all(0), axis=1)
-        for error in errors:
-            error[lost] = np.inf
-        self.arrays["test_miss_rate"][lost] = np.inf
+        lost = np.logical_or.accumulate(~np.isfinite(errors).all(0), axis=1)
+        for name in self.arrays.keys() & {*ERRORS, *ERRORS_BY_PART}:
+            self.arrays[name][lost] = np.inf
         return lost[:, -1]
 
     def contents(self, n_parameters: int, engine: str) -> Contents:
@@ -110,6 +117,7 @@ class Record:
             "engine": engine,
             "n_parameters": n_parameters,
             "noise_sd": np.nan if population.noise_sd is None else population.noise_sd,
+            "noise_estimate": getattr(population, "noise_estimate", np.nan),
             "target_variance": population.target_variance,
         }
         return Contents(self.coords, [({}, variables), ({}, stacked)], attributes)

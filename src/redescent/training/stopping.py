@@ -13,6 +13,11 @@ class EarlyStopping:
         record.arrays["best_epoch"][:] = 0
         record.arrays["watched_test_mse"][:] = record.arrays["stopped_test_mse"][:] = np.inf
         self.record, self.patience = record, patience
+        self.half, self.parts = record.test_y.shape[1] // 2, None
+        if "part" in record.coords:
+            scored = np.array([sample.test_part for sample in record.samples.raw])[:, self.half :]
+            self.parts = record.count_parts("part_stopped_rows", scored)
+            record.declare(("part",), "part_stopped_mse")
 
     def running(self) -> np.ndarray:
         """The runs that it would not have stopped yet."""
@@ -21,11 +26,13 @@ class EarlyStopping:
     def watch(self, epoch: int, runs: np.ndarray, predictions: np.ndarray) -> None:
         arrays = self.record.arrays
         residuals = self.record.test_residuals(predictions, runs)
-        half = residuals.shape[1] // 2
-        watched = mean_square(residuals[:, :half])
+        watched = mean_square(residuals[:, : self.half])
         improved = watched < arrays["watched_test_mse"][runs]
         better = runs[improved]
         arrays["best_epoch"][better] = epoch
         arrays["watched_test_mse"][better] = watched[improved]
-        arrays["stopped_test_mse"][better] = mean_square(residuals[:, half:])[improved]
+        arrays["stopped_test_mse"][better] = mean_square(residuals[:, self.half :])[improved]
+        if self.parts is not None:
+            squares = np.square(residuals[improved, self.half :])
+            arrays["part_stopped_mse"][better] = self.parts.means(squares, better)
         arrays["stop_epoch"][runs[epoch - arrays["best_epoch"][runs] >= self.patience]] = epoch

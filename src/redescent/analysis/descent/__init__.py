@@ -6,9 +6,11 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from redescent.analysis import histories
+from redescent.analysis import histories, noise
 from redescent.analysis.curves import Curve, curves
-from redescent.analysis.descent.verdict import Verdict, interpolated, judge, usable
+from redescent.analysis.descent.verdict import Verdict, interpolated, judge
+from redescent.analysis.overlap import unknown_overlap
+from redescent.measures import JUDGED
 from redescent.report.sentences.descent import ERRORS, sentence
 from redescent.stats.intervals import STATISTICS, check_level
 from redescent.stats.simultaneous import holm
@@ -37,7 +39,9 @@ COLUMNS = {
     "points_left_out": int,
 }
 MIN_MOVE_COLUMNS = 3  # those of a double descent, so that most tables have the same columns
-OVERLAP = "draws from one table overlap, and only test_mse is recorded so as to allow for that"
+OVERLAP = (
+    "draws from one table overlap, and this history lacks the errors by part that allow for it"
+)
 
 
 def analyse(
@@ -45,16 +49,16 @@ def analyse(
 ) -> xr.Dataset:
     """Judge each curve of `variable` along epochs, model size and sample size.
 
-    Training error counts as zero below `tolerance` times σ², or times the target's variance where
-    σ is unknown or zero.
+    Training error counts as zero below `tolerance` times σ², or what `noise.scale` has for it.
     """
     if variable not in ERRORS:
         raise ValueError(f"There is no verdict on {variable!r}; choose from {', '.join(ERRORS)}.")
     check_level(level)
-    threshold = tolerance * histories.error_scale(history)
+    scale = noise.scale(history)
+    threshold = tolerance * scale.variance
     train_floor = float(np.fmax(threshold, histories.floor(history, "train_mse")))
-    found = list(curves(history, variable, train_floor))
-    overlap_unknown = "part_mse" in history and variable != "test_mse"
+    found = list(curves(history, JUDGED[variable], train_floor))
+    overlap_unknown = unknown_overlap(history, JUDGED[variable])
     verdicts = [Verdict(reason=OVERLAP) if overlap_unknown else judge(c, level) for c in found]
     corrected = holm(np.array([verdict.p_value for verdict in verdicts]))
     rows = [
@@ -68,11 +72,11 @@ def analyse(
     sentences = [sentence(row, variable, level) for row in table(result).to_dict("records")]
     result["sentence"] = "curve", np.array(sentences, dtype=str)
     options = {"variable": variable, "level": level, "tolerance": tolerance, "threshold": threshold}
-    return result.assign_attrs(histories.attributes(history) | options)
+    return result.assign_attrs(histories.attributes(history) | scale.attributes | options)
 
 
 def _row(curve: Curve, verdict: Verdict, threshold: float) -> dict[str, Any]:
-    points = int(usable(curve).sum())
+    points = int(np.isfinite(curve.log_error).all(axis=0).sum())
     return {
         **{"model": "", "size": np.nan, "n_parameters": np.nan, "n": np.nan},
         **curve.label,

@@ -5,17 +5,19 @@ Intervals hold for all pairs of points together, so they still hold for the pair
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, fields
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
 from redescent.analysis import histories
-from redescent.analysis.curves import Curve, bin_weights, curves
-from redescent.analysis.descent.verdict import MIN_DRAWS, judge, usable
+from redescent.analysis.curves import Curve, curves
+from redescent.analysis.descent.verdict import judge
 from redescent.analysis.overlap import part_deviations
+from redescent.measures import TEST
 from redescent.report.sentences.descent import POSITIONS
-from redescent.stats.simultaneous import compare
+from redescent.stats.simultaneous import MIN_DRAWS, compare
 
 BASELINES = {"mean": "predicting the mean", "ridge": "cross-validated ridge"}
 FIRST_MINIMUM = "first minimum"
@@ -48,7 +50,7 @@ class Row:
 class _Points:
     """Log test errors (draw × point), of which any two can be compared."""
 
-    def __init__(self, log_error: np.ndarray, parts: np.ndarray, level: float) -> None:
+    def __init__(self, log_error: np.ndarray, parts: Any, level: float) -> None:
         self.heights = log_error.mean(axis=0)
         self.margin = np.full((len(self.heights),) * 2, np.nan)
         kept = np.flatnonzero(np.isfinite(self.heights))
@@ -68,7 +70,7 @@ def analyse(history: xr.Dataset, baselines: xr.Dataset, *, level: float = 0.95) 
     """`baselines` is the history of the models `mean` and `ridge`, on the same draws."""
     beside = [row for n in history["n"].values for row in _beside(history, baselines, n, level)]
     found = sorted(
-        curves(history, "test_mse", histories.floor(history, "train_mse")),
+        curves(history, TEST, histories.floor(history, "train_mse")),
         key=lambda curve: ("model", "n", "epoch").index(curve.axis),
     )
     descents = [row for curve in found for row in _second_descent(curve, level)]
@@ -104,10 +106,8 @@ def _second_descent(curve: Curve, level: float) -> Iterator[Row]:
     """The lowest point after the curve's peak, if it has one, against the lowest before."""
     if np.isnan(peak := judge(curve, level).peak) or curve.parts is None:
         return
-    kept = usable(curve)
-    weights = bin_weights(curve.axis, curve.positions[kept])
-    at = curve.positions[kept] @ weights
-    points = _Points(curve.log_error[:, kept] @ weights, curve.parts[:, kept] @ weights, level)
+    curve = curve.binned()
+    at, points = curve.positions, _Points(curve.log_error, curve.parts, level)
     first, second = (
         int(np.where(side, points.heights, np.inf).argmin()) for side in (at < peak, at > peak)
     )
@@ -127,14 +127,21 @@ def _descent_sentence(row: Row, beside: list[Row]) -> str:
 
 
 def _best_sentence(rows: list[Row]) -> Iterator[str]:
-    repeats_a_baseline = {row.model for row in rows if row.ratio == 1}
-    rows = [row for row in rows if row.model not in repeats_a_baseline and row.test_mse < np.inf]
-    if rows:
-        best = min(rows, key=lambda row: row.test_mse)
-        clauses = [row.clause(BASELINES[row.against]) for row in rows if row.model == best.model]
+    """A baseline competes too, and a model that merely repeats one does not."""
+    repeats = {row.model for row in rows if row.ratio == 1}
+    rows = [row for row in rows if row.model not in repeats and row.test_mse < np.inf] or rows
+    own = min(rows, key=lambda row: (row.test_mse, row.reference_mse))
+    clauses = " and ".join(r.clause(BASELINES[r.against]) for r in rows if r.model == own.model)
+    error = f"{float(f'{min(own.test_mse, own.reference_mse):.4g}'):,g}"
+    if own.test_mse < own.reference_mse:
         yield (
-            f"The best model at n = {best.n:.0f} is {best.model}, with a test MSE of"
-            f" {float(f'{best.test_mse:.4g}'):,g}. It {' and '.join(clauses)}."
+            f"The best model at n = {own.n:.0f} is {own.model}, with a test MSE of {error}."
+            f" It {clauses}."
+        )
+    else:
+        yield (
+            f"The best model at n = {own.n:.0f} is {BASELINES[own.against]}, with a test MSE of"
+            f" {error}. The best of the study's own, {own.model}, {clauses}."
         )
 
 

@@ -63,6 +63,6 @@ def peak(moves: list[Move], heights: np.ndarray) -> int | None:
     summits = []
     for rise, fall in pairwise(moves):
         if rise.direction == "rise":
-            top = rise.start + int(heights[rise.start : fall.end].argmax())
+            top = rise.start + int(np.nanargmax(heights[rise.start : fall.end]))
             summits.append((heights[top] - max(heights[rise.start], heights[fall.end]), top))
     return max(summits)[1] if summits else None

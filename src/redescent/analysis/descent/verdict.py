@@ -1,15 +1,14 @@
 """Judge one curve."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from redescent.analysis.curves import Curve, bin_weights
+from redescent.analysis.curves import Curve
 from redescent.analysis.descent import moves
-from redescent.stats.simultaneous import compare
+from redescent.stats.simultaneous import MIN_DRAWS, Comparisons, compare
 
-MIN_DRAWS = 5
 MIN_POINTS = 3
 
 
@@ -43,39 +42,50 @@ class Verdict:
         return moves.shape(self.directions)
 
 
-def usable(curve: Curve) -> np.ndarray:
-    """The points at which every run is finite. Dropping runs instead would flatter the rest."""
-    return np.isfinite(curve.log_error).all(axis=0)
-
-
 def obstacle(curve: Curve) -> str:
     """Why the curve cannot be judged, or nothing."""
-    points, draws = int(usable(curve).sum()), len(curve.log_error)
-    if np.isnan(curve.log_error).all() and not curve.diverged_runs:
+    measured = ~np.isnan(curve.log_error)
+    points, draws = len(curve.positions), int(measured.sum(axis=0).max())
+    if not draws:
         return "this error was not recorded"
-    if points < min(MIN_POINTS, len(curve.positions)) and curve.diverged_runs:
-        return f"too few points at which no run diverged ({points}; {MIN_POINTS} are needed)"
     if points < MIN_POINTS:
         return f"too few points ({points}; {MIN_POINTS} are needed)"
     if draws < MIN_DRAWS:
         return f"too few draws ({draws}; {MIN_DRAWS} are needed)"
+    if np.isinf(curve.log_error).any(axis=0).all():
+        return "some run diverged at every point"
     if curve.parts is not None and len(curve.parts) < MIN_DRAWS:
         return f"too few parts of the table tested ({len(curve.parts)}; {MIN_DRAWS} are needed)"
     return ""
 
 
+def mean_heights(log_error: np.ndarray) -> np.ndarray:
+    """The mean of each point's finite draws; NaN where those are too few to test."""
+    finite = np.isfinite(log_error)
+    draws = finite.sum(axis=0)
+    return np.where(finite, log_error, 0).sum(axis=0) / np.where(draws < MIN_DRAWS, np.nan, draws)
+
+
+def trusted(pairs: Comparisons, diverged: np.ndarray) -> Comparisons:
+    """Where a run diverged, the others understate the error: it may be a top, but no low point."""
+    flattered = np.where(pairs.change > 0, diverged[:, None], diverged)
+    return replace(pairs, error=np.where(flattered, np.inf, pairs.error))
+
+
 def judge(curve: Curve, level: float) -> Verdict:
     if reason := obstacle(curve):
         return Verdict(reason=reason)
-    kept = usable(curve)
-    weights = bin_weights(curve.axis, curve.positions[kept])
-    positions = curve.positions[kept] @ weights
-    log_error = curve.log_error[:, kept] @ weights
-    pairs = compare(log_error, None if curve.parts is None else curve.parts[:, kept] @ weights)
-    change, margin, heights = pairs.change, pairs.margin(level), log_error.mean(axis=0)
+    curve = curve.binned()
+    positions, heights = curve.positions, mean_heights(curve.log_error)
+    diverged, pairs = np.isinf(curve.log_error).any(axis=0), compare(curve.log_error, curve.parts)
+    change, margin = pairs.change, pairs.margin(level)
+    rises = np.where(diverged, np.inf, margin + change)
+    falls = np.where(diverged[:, None], np.inf, margin - change)
+    pairs = trusted(pairs, diverged)
+    margin = pairs.margin(level)
     found = moves.chain(change, margin)
     top = moves.peak(found, heights)
-    missed = np.exp(moves.rise_then_fall(margin + change, margin - change))
+    missed = np.exp(moves.rise_then_fall(rises, falls))
     return Verdict(
         moves=tuple(
             SizedMove(
@@ -94,19 +104,19 @@ def judge(curve: Curve, level: float) -> Verdict:
         train_jump=(
             "not applicable"  # training error grows with n whatever the step size
             if curve.axis == "n"
-            else train_jump(curve.log_train[:, kept] @ weights, found, level)
+            else train_jump(curve, found, level)
         ),
     )
 
 
-def train_jump(log_train: np.ndarray, found: list[moves.Move], level: float) -> str:
+def train_jump(curve: Curve, found: list[moves.Move], level: float) -> str:
     """Whether training error rose significantly during a rise of the curve."""
-    if not np.isfinite(log_train).all():
+    if np.isnan(mean_heights(curve.log_train)).any():
         return "unknown"
     rises = [move for move in found if move.direction == "rise"]
     if not rises:
         return "no"
-    pairs = compare(log_train)
+    pairs = compare(curve.log_train, curve.train_parts)
     rose = np.triu(pairs.change > pairs.margin(level), 1)
     return "yes" if any(rose[:end, start + 1 : end + 1].any() for _, start, end in rises) else "no"
 

@@ -72,7 +72,8 @@ class TablePopulation:
 
         training = self._rows(train, stream("train noise"))
         testing = self._rows(test, stream("test noise"))
-        return Sample(*_impute(training, testing, self._common), self._part[test].astype(int))
+        parts = self._part[test].astype(int), self._part[train].astype(int)
+        return Sample(*_impute(training, testing, self._common), *parts)
 
     def _sides(self, rank: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The rows to train and to test on. Clusters go to testing by rank, until it has enough."""

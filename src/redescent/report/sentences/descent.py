@@ -53,7 +53,9 @@ def _ratio(value: float) -> str:
 
 def _caveats(row: Mapping[Any, Any]) -> list[str]:
     caveats = []
-    if row["missed"] > 1:
+    if row["missed"] == float("inf"):
+        caveats.append("a peak of any size could lie where runs diverged or were not measured")
+    elif row["missed"] > 1:
         caveats.append(f"a rise and fall of up to ×{_ratio(row['missed'])} could have been missed")
     if row["interpolated"] == "never interpolated":
         open_question = "" if "rise, fall" in row["moves"] else ", so a peak may lie out of range"
