@@ -7,6 +7,7 @@ import numpy as np
 import xarray as xr
 
 from redescent.analysis import histories
+from redescent.analysis.cuts import AXES, Cut, cuts
 from redescent.analysis.overlap import part_deviations
 from redescent.measures import TRAIN, Measure
 
@@ -62,21 +63,14 @@ def curves(history: xr.Dataset, measure: Measure, train_floor: float) -> Iterato
     if (parts := part_deviations(history, TRAIN, log=True, lowest=train_floor)) is not None:
         fields["train_parts"] = parts.rename(part="train_part")
     fields = fields.sortby(["n", "epoch"])
-    last = fields.isel(epoch=-1)
-    models, sizes = fields["model"].values, fields["n"].values
-
-    if "epoch" in values.dims and fields.sizes["epoch"] > 1:
-        for model in models:
-            for n in sizes:
-                curve = _curve("epoch", fields.sel(model=model, n=n))
-                if not _is_constant(curve.log_error):
-                    yield curve
-    for family in dict.fromkeys(last["family"].values):
-        members = last.isel(model=last["family"].values == family).sortby("size")
-        if members.sizes["model"] > 1 and _alike(history, members["model"].values):
-            yield from (_curve("model", members.sel(n=n)) for n in sizes)
-    if len(sizes) > 1:
-        yield from (_curve("n", last.sel(model=model)) for model in models)
+    for axis in AXES if "epoch" in values.dims else AXES[1:]:
+        for cut in cuts(fields, axis):
+            if len(cut.positions) < 2:
+                continue
+            if axis == "model" and not _alike(history, cut.values["model"].values):
+                continue
+            if axis != "epoch" or not _is_constant(cut.values["log_error"].values):
+                yield _curve(axis, cut)
 
 
 def _alike(history: xr.Dataset, labels: np.ndarray) -> bool:
@@ -90,11 +84,10 @@ def _is_constant(values: np.ndarray) -> bool:
     return bool(np.isfinite(values).all() and (values == values[:, :1]).all())
 
 
-def _curve(axis: str, fields: xr.Dataset) -> Curve:
-    fields = fields.transpose(..., axis)
+def _curve(axis: str, cut: Cut) -> Curve:
+    fields = cut.values.transpose(..., axis)
     fixed = (name for name in ("model", "n", "size", "n_parameters") if not fields[name].ndim)
     label = {name: fields[name].item() for name in fixed}
-    positions = fields["size" if axis == "model" else axis].values.astype(float)
     # Where no run was measured there is no point, as between two validations.
     tried = fields["log_error"].notnull().values.any(axis=0)
     tried |= not tried.any()
@@ -102,7 +95,7 @@ def _curve(axis: str, fields: xr.Dataset) -> Curve:
     return Curve(
         axis=axis,
         label=label | {"family": str(fields["family"].values.flat[0])},
-        positions=positions[tried],
+        positions=cut.positions[tried].astype(float),
         diverged_runs=int(fields["diverged_runs"].values.sum()),
         **{str(name): values.values[..., tried] for name, values in arrays.items()},
     )

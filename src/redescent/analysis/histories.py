@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from redescent.measures import MEASURES
+from redescent.measures import MEASURES, TEST, TRAIN
 
 MODEL_COORDS = ("n_parameters", "family", "size")
 
@@ -56,8 +56,8 @@ def mean_per_draw(values: xr.DataArray) -> xr.DataArray:
 def diverged(history: xr.Dataset) -> xr.DataArray:
     """Whether each run diverged. Curves trained elsewhere may show it only in their errors."""
     flagged = history["diverged"].astype(bool) if "diverged" in history else False
-    errors = recorded(history, "train_mse"), recorded(history, "test_mse")
-    return (xr.ufuncs.isinf(errors[0]) | xr.ufuncs.isinf(errors[1])).any("epoch") | flagged
+    train, test = (xr.ufuncs.isinf(recorded(history, m.variable)) for m in (TRAIN, TEST))
+    return (train | test).any("epoch") | flagged
 
 
 def run_counts(history: xr.Dataset) -> dict[str, xr.DataArray]:

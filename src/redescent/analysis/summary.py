@@ -4,9 +4,10 @@ import pandas as pd
 import xarray as xr
 
 from redescent.analysis import histories, noise
+from redescent.analysis.flat import flat_table
 from redescent.analysis.overlap import part_deviations
 from redescent.measures import MEASURES, TEST, TRAIN, Measure
-from redescent.stats.intervals import positive_interval, statistic_columns, t_interval
+from redescent.stats.intervals import positive_interval, t_interval
 
 GEOMETRIC = (*MEASURES, "first_moment_norm", "second_moment_norm", "stop_epoch", "best_epoch")
 
@@ -53,11 +54,7 @@ def table(result: xr.Dataset) -> pd.DataFrame:
     """One row per model and sample size, at the last epoch."""
     last = result.isel(epoch=-1, histogram_epoch=-1, missing_dims="ignore")
     last = last.drop_dims("weight", errors="ignore").drop_vars("histogram_epoch", errors="ignore")
-    columns = {
+    labels = {
         name: last[name] for name in (*histories.MODEL_COORDS, "epoch") if name in last.coords
     }
-    for name, values in last.reset_coords(drop=True).data_vars.items():
-        has_bounds = "statistic" in values.dims
-        columns |= statistic_columns(str(name), values) if has_bounds else {str(name): values}
-    flat = xr.Dataset({name: values.reset_coords(drop=True) for name, values in columns.items()})
-    return flat.to_dataframe(["model", "n"]).reset_index()
+    return flat_table(labels | dict(last.data_vars), ["model", "n"])

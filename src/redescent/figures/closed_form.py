@@ -3,8 +3,10 @@
 import xarray as xr
 from matplotlib.figure import Figure
 
-from redescent.figures.lines import finish, interval_note, lines, main_axis
+from redescent.analysis.cuts import main_axis
+from redescent.figures.lines import finish, interval_note, lines
 from redescent.figures.style import band, colours, legend_below, panels, styled
+from redescent.measures import TEST
 
 
 @styled
@@ -17,7 +19,7 @@ def draw(closed_form: xr.Dataset, summary: xr.Dataset) -> Figure:
         if len(line.x):
             band(axes, line.x, line.values["test_mse_mean"], color=colour, label=line.label)
             axes.plot(line.x, line.values["exact"], "k--", linewidth=0.9, label="closed form")
-    finish(axes, summary, axis, "test_mse")
+    finish(axes, summary, axis, TEST.variable)
     axes.set(ylabel="Mean test MSE", title=f"{summary.attrs['study']} ({interval_note(summary)})")
     legend_below(figure, 4)
     return figure

@@ -4,8 +4,10 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from redescent.figures.lines import Line, draw_line, finish, interval_note, lines, main_axis
+from redescent.analysis.cuts import main_axis
+from redescent.figures.lines import Line, draw_line, finish, interval_note, lines
 from redescent.figures.style import colours, legend_below, panels, styled
+from redescent.measures import BATCH, MISS_RATE, STOPPED, TEST, TRAIN, Measure
 
 
 @styled
@@ -26,11 +28,11 @@ def draw(
     ):
         descent = (descents or {}).get(summary.attrs["study"])
         for line, colour in zip(row, palette, strict=False):
-            draw_line(test, line, "test_mse", descent, colour)
-            draw_line(train, line, "train_mse", None, colour, label="_")
+            draw_line(test, line, TEST.variable, descent, colour)
+            draw_line(train, line, TRAIN.variable, None, colour, label="_")
             _draw_batch_loss(train, line, colour)
-        finish(test, summary, x, "test_mse")
-        finish(train, summary, x, "train_mse")
+        finish(test, summary, x, TEST.variable)
+        finish(train, summary, x, TRAIN.variable)
         _linear_if_far_from_noise(test, summary)
         test.set_title(f"{summary.attrs['study']} ({interval_note(summary)})")
     legend_below(figure, 3 if sum(map(len, rows)) < 8 else 4)
@@ -39,16 +41,16 @@ def draw(
 
 def _draw_batch_loss(axes: Axes, line: Line, colour: str) -> None:
     """Where batch norm lets a network fit its batches far better than the whole set."""
-    if "batch_loss" in line.values and len(line.x):
+    if BATCH.variable in line.values and len(line.x):
         estimate = line.values.sel(statistic="estimate")
-        if (estimate["train_mse"] > 1.1 * estimate["batch_loss"]).mean() > 0.5:
-            axes.plot(line.x, estimate["batch_loss"], color=colour, linestyle="--", linewidth=0.9)
-            axes.plot([], [], color="0.3", linestyle="--", linewidth=0.9, label="batch loss")
+        if (estimate[TRAIN.variable] > 1.1 * estimate[BATCH.variable]).mean() > 0.5:
+            axes.plot(line.x, estimate[BATCH.variable], color=colour, linestyle="--", linewidth=0.9)
+            axes.plot([], [], color="0.3", linestyle="--", linewidth=0.9, label=BATCH.words)
 
 
 def _linear_if_far_from_noise(axes: Axes, summary: xr.Dataset) -> None:
     """A logarithmic axis would spend most of its height on reaching the noise floor."""
-    errors = summary["test_mse"].sel(statistic="estimate")
+    errors = summary[TEST.variable].sel(statistic="estimate")
     low, high = errors.min().item(), errors.max().item()
     if 0 < 8 * summary.attrs["noise_sd"] ** 2 < low and high < 20 * low:
         axes.set(yscale="linear", ylim=(-0.03 * high, 1.05 * high))
@@ -57,24 +59,24 @@ def _linear_if_far_from_noise(axes: Axes, summary: xr.Dataset) -> None:
 @styled
 def draw_bounded(summary: xr.Dataset, descent: xr.Dataset) -> Figure:
     """Test error beside a bounded one: the share of rows missed by over half the targets' SD."""
-    return _other_error(summary, descent, "test_miss_rate", main_axis(summary))
+    return _other_error(summary, descent, MISS_RATE)
 
 
 @styled
 def draw_stopped(summary: xr.Dataset, descent: xr.Dataset) -> Figure:
     """Test error at the last epoch, beside that of the weights that early stopping would keep."""
-    axis = main_axis(summary)
-    return _other_error(summary, descent, "stopped_test_mse", "model" if axis == "epoch" else axis)
+    return _other_error(summary, descent, STOPPED)
 
 
-def _other_error(summary: xr.Dataset, descent: xr.Dataset, variable: str, axis: str) -> Figure:
+def _other_error(summary: xr.Dataset, descent: xr.Dataset, measure: Measure) -> Figure:
     """Another measure of the test error, beside the usual one."""
-    figure, (usual, other) = panels(2, height=3.1, sharey=variable == "stopped_test_mse")
+    variable, axis = measure.variable, main_axis(summary, measure.variable)
+    figure, (usual, other) = panels(2, height=3.1, sharey=measure.squared)
     found = list(lines(summary, axis))
     for line, colour in zip(found, colours(len(found)), strict=True):
-        draw_line(usual, line, "test_mse", None, colour, label="_")
+        draw_line(usual, line, TEST.variable, None, colour, label="_")
         draw_line(other, line, variable, descent, colour)
-    finish(usual, summary, axis, "test_mse")
+    finish(usual, summary, axis, TEST.variable)
     finish(other, summary, axis, variable)
     usual.set_title(f"{summary.attrs['study']} ({interval_note(summary)})")
     legend_below(figure)

@@ -3,8 +3,10 @@
 import xarray as xr
 from matplotlib.figure import Figure
 
-from redescent.figures.lines import draw_line, finish, interval_note, lines, main_axis
+from redescent.analysis.cuts import main_axis
+from redescent.figures.lines import draw_line, finish, interval_note, lines
 from redescent.figures.style import COLOURS, colours, legend_below, panels, styled
+from redescent.measures import TRAIN
 
 
 @styled
@@ -16,9 +18,7 @@ def draw(
     `setting` names what a sweep varies, and is empty for a ladder.
     """
     first = next(iter(summaries.values()))
-    axis = main_axis(first)
-    if variable == "stopped_test_mse" and axis == "epoch":
-        axis = "model"
+    axis = main_axis(first, variable)
     found = {label: list(lines(summary, axis)) for label, summary in summaries.items()}
     verdicts = {
         label: None if descent is None else descent.isel(curve=(descent["variant"] == label).values)
@@ -28,9 +28,9 @@ def draw(
         figure, (test, train) = panels(2, height=3.1)
         for (label, (line,)), colour in zip(found.items(), colours(len(found)), strict=True):
             draw_line(test, line, variable, verdicts[label], colour, f"{setting} = {label}")
-            draw_line(train, line, "train_mse", None, colour, "_")
+            draw_line(train, line, TRAIN.variable, None, colour, "_")
         finish(test, first, axis, variable)
-        finish(train, first, axis, "train_mse")
+        finish(train, first, axis, TRAIN.variable)
         test.set_title(interval_note(first))
         legend_below(figure, 2)
         return figure

@@ -8,16 +8,13 @@ import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 
+from redescent.analysis.cuts import UNSWEPT, cuts
+from redescent.analysis.cuts import main_axis as main_axis
 from redescent.analysis.histories import model_settings
 from redescent.figures.style import band, logarithmic, noise_floor
+from redescent.measures import MEASURES
 
 AXIS_LABELS = {"epoch": "Epoch", "n": "Training rows n", "model": "Model size"}
-ERROR_LABELS = {
-    "test_mse": "Test MSE",
-    "train_mse": "Training MSE",
-    "test_miss_rate": "Share of test rows missed",
-    "stopped_test_mse": "Test MSE, stopped early",
-}
 
 
 @dataclass(frozen=True)
@@ -33,13 +30,6 @@ class Line:
             return None
         found = np.flatnonzero(np.all([descent[k] == v for k, v in self.identity.items()], axis=0))
         return descent.isel(curve=found[0]) if len(found) else None
-
-
-def main_axis(summary: xr.Dataset) -> str:
-    swept = int((summary["family"] != "models").sum())
-    if summary.sizes["n"] > max(swept, 1):
-        return "n"
-    return "epoch" if summary.sizes["epoch"] > 1 and not swept else "model"
 
 
 def size_label(summary: xr.Dataset) -> str:
@@ -58,30 +48,15 @@ def size_label(summary: xr.Dataset) -> str:
 
 
 def lines(summary: xr.Dataset, axis: str) -> Iterator[Line]:
-    """Along models or n, a line is at the last epoch."""
-    if axis != "epoch":
-        summary = summary.isel(epoch=-1)
-    if axis == "n":
-        for model in summary["model"].values:
-            yield Line(
-                model, summary["n"].values, summary.sel(model=model), {"axis": axis, "model": model}
-            )
-        return
-    for n in summary["n"].values:
-        at_n, suffix = summary.sel(n=n), f", n = {n:,}" if summary.sizes["n"] > 1 else ""
-        if axis == "epoch":
-            for model in summary["model"].values:
-                identity = {"axis": axis, "model": model, "n": n}
-                yield Line(model + suffix, summary["epoch"].values, at_n.sel(model=model), identity)
-            continue
-        for family in dict.fromkeys(summary["family"].values):
-            members = at_n.isel(model=(summary["family"] == family).values).sortby("size")
-            if family == "models" and members.sizes["model"] < summary.sizes["model"]:
-                for model in members["model"].values:  # baselines beside a sweep
-                    yield Line(model + suffix, np.empty(0), members.sel(model=model), {"axis": ""})
-            else:
-                identity = {"axis": axis, "family": family, "n": n}
-                yield Line(family + suffix, members["size"].values, members, identity)
+    """Baselines beside a sweep are levels, which have no x."""
+    for fixed, x, values in cuts(summary, axis):
+        suffix = f", n = {fixed['n']:,}" if "n" in fixed and summary.sizes["n"] > 1 else ""
+        if fixed.get("family") == UNSWEPT and len(x) < summary.sizes["model"]:
+            for model in values["model"].values:
+                yield Line(model + suffix, np.empty(0), values.sel(model=model), {"axis": ""})
+        else:
+            name = fixed["family" if axis == "model" else "model"]
+            yield Line(name + suffix, x, values, {"axis": axis} | fixed)
 
 
 def draw_line(
@@ -110,11 +85,12 @@ def draw_line(
 
 
 def finish(axes: Axes, summary: xr.Dataset, axis: str, variable: str, floor: bool = True) -> None:
-    if floor and variable != "test_miss_rate":
+    measure = MEASURES[variable]
+    if floor and measure.squared:
         noise_floor(axes, summary)
-    logarithmic(axes, "x" if variable == "test_miss_rate" else "xy")
+    logarithmic(axes, "xy" if measure.squared else "x")
     label_x(axes, summary, axis)
-    axes.set_ylabel(ERROR_LABELS[variable])
+    axes.set_ylabel(measure.axis_label)
 
 
 def label_x(axes: Axes, values: xr.Dataset, axis: str) -> None:
@@ -129,4 +105,4 @@ def has_bands(summary: xr.Dataset) -> bool:
 def interval_note(summary: xr.Dataset) -> str:
     draws = int(summary.attrs["draws"])
     bands = f"{summary.attrs['level']:.0%} bands" if has_bands(summary) else "too few for bands"
-    return f"{draws} draw{'s' * (draws > 1)}, {bands}"
+    return f"{draws} draws, {bands}" if draws > 1 else "a single draw"

@@ -3,9 +3,11 @@
 import xarray as xr
 from matplotlib.figure import Figure
 
+from redescent.analysis.cuts import UNSWEPT
 from redescent.figures.lines import size_label
 from redescent.figures.style import COLOURS, legend_below, panels, styled
 from redescent.figures.surface import colour_map, contour
+from redescent.measures import TEST, TRAIN
 
 
 @styled
@@ -16,13 +18,13 @@ def draw(summaries: list[xr.Dataset], threshold: float = 0.01) -> Figure:
     """
     (summary,) = summaries
     families = summary["family"].values
-    family = families == min(families, key=lambda name: name == "models")
+    family = families == min(families, key=lambda name: name == UNSWEPT)
     shown = summary.isel(n=-1, model=family).sel(statistic="estimate").sortby("size")
     size, epoch = shown["size"].values, shown["epoch"].values
-    test, train = (shown[v].transpose("epoch", "model").values for v in ("test_mse", "train_mse"))
+    test, train = (shown[m.variable].transpose("epoch", "model").values for m in (TEST, TRAIN))
     figure, (axes,) = panels(1, height=3.8)
     # The start of training would take up all the colours.
-    colour_map(axes, size, epoch, test, "Test MSE", top=1.3 * test[-1].max())
+    colour_map(axes, size, epoch, test, TEST.axis_label, top=1.3 * test[-1].max())
     unit, name = summary.attrs["error_scale"], summary.attrs["error_scale_source"]
     label = f"interpolation: training MSE = {threshold:g} × {name}"
     contour(axes, size, epoch, train, threshold * unit, label, color=COLOURS[1])

@@ -10,8 +10,8 @@ from redescent.analysis import histories, noise
 from redescent.analysis.curves import Curve, curves
 from redescent.analysis.descent.verdict import Verdict, interpolated, judge
 from redescent.analysis.overlap import unknown_overlap
-from redescent.measures import JUDGED
-from redescent.report.sentences.descent import ERRORS, sentence
+from redescent.measures import JUDGED, TEST, TRAIN
+from redescent.report.sentences.descent import sentence
 from redescent.stats.intervals import STATISTICS, check_level
 from redescent.stats.simultaneous import holm
 
@@ -45,18 +45,22 @@ OVERLAP = (
 
 
 def analyse(
-    history: xr.Dataset, *, variable: str = "test_mse", level: float = 0.95, tolerance: float = 0.01
+    history: xr.Dataset,
+    *,
+    variable: str = TEST.variable,
+    level: float = 0.95,
+    tolerance: float = 0.01,
 ) -> xr.Dataset:
     """Judge each curve of `variable` along epochs, model size and sample size.
 
     Training error counts as zero below `tolerance` times σ², or what `noise.scale` has for it.
     """
-    if variable not in ERRORS:
-        raise ValueError(f"There is no verdict on {variable!r}; choose from {', '.join(ERRORS)}.")
+    if variable not in JUDGED:
+        raise ValueError(f"There is no verdict on {variable!r}; choose from {', '.join(JUDGED)}.")
     check_level(level)
     scale = noise.scale(history)
     threshold = tolerance * scale.variance
-    train_floor = float(np.fmax(threshold, histories.floor(history, "train_mse")))
+    train_floor = float(np.fmax(threshold, histories.floor(history, TRAIN.variable)))
     found = list(curves(history, JUDGED[variable], train_floor))
     overlap_unknown = unknown_overlap(history, JUDGED[variable])
     verdicts = [Verdict(reason=OVERLAP) if overlap_unknown else judge(c, level) for c in found]

@@ -5,10 +5,10 @@ import pandas as pd
 import xarray as xr
 
 from redescent import seeds
+from redescent.analysis.flat import flat_table
 from redescent.config.data import Gaussian
 from redescent.config.grid import Grid
 from redescent.config.models import GradientDescent, LeastSquares, Ridge
-from redescent.stats.intervals import statistic_columns
 
 DESIGNS = 200
 
@@ -72,8 +72,4 @@ def analyse(summary: xr.Dataset, *, grid: Grid) -> xr.Dataset:
 
 def table(result: xr.Dataset) -> pd.DataFrame:
     """`covered` is 1 where the interval holds the closed form, and empty where none is valid."""
-    result = result.reset_coords(drop=True)
-    columns = statistic_columns("simulated", result["simulated"]) | dict(
-        result[["exact", "covered"]]
-    )
-    return xr.Dataset(columns).to_dataframe(["model", "n", "epoch"]).reset_index()
+    return flat_table(result.data_vars, ["model", "n", "epoch"])
