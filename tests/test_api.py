@@ -38,7 +38,7 @@ def test_the_examples_run_and_find_the_peak_at_n():
     results = names["results"]
     assert results["descent"]["peak"].item() == 50
     assert redescent.verdict(names["curves"])["peak"].item() == 50
-    assert "top at size 50" in results.findings[0]
+    assert re.match(r"Peak at \D*50\b", results.findings[0])
 
     rows = redescent.table(results["baselines"]).set_index(["model", "against"])
     error = np.log(results["history"]["test_mse"]).mean(("n", "draw", "init", "epoch")).values

@@ -56,7 +56,8 @@ def test_moves_have_their_sizes_and_places_whatever_the_models_order():
         assert row[f"move{i}_ratio"] == pytest.approx(ratio)
         assert 0.9 * ratio < row[f"move{i}_lower"] < ratio < row[f"move{i}_upper"] < 1.1 * ratio
     assert row["peak"] == 16
-    assert "shows a double descent, with its top at size 16" in row["sentence"]
+    assert row["sentence"].startswith("Peak at size 16. ")
+    assert "falls by 50% (" in row["sentence"]
 
 
 def test_peak_one_size_wide_is_found_among_fifty():

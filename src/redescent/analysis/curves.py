@@ -1,17 +1,19 @@
 """Cut a history into curves along epochs, model size and sample size."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import xarray as xr
 
 from redescent.analysis import histories
-from redescent.analysis.cuts import AXES, Cut, cuts
+from redescent.analysis.cuts import AXES, UNKNOWN_N, Cut, cuts, size_label
 from redescent.analysis.overlap import part_deviations
 from redescent.measures import TRAIN, Measure
 
 EPOCH_BINS = 24
+MOST_POINTS = 1000
 
 
 @dataclass(frozen=True)
@@ -22,20 +24,47 @@ class Curve:
     """
 
     axis: str
-    label: dict[str, str | float]  # what is held fixed
+    label: dict[str, Any]  # what is held fixed, and the word for what is not
     positions: np.ndarray
     log_error: np.ndarray  # per draw
     log_train: np.ndarray  # per draw
     median_train: np.ndarray
     parts: np.ndarray | None = None  # per part of a table
+    parts_noise: np.ndarray | None = None  # the share of `parts` that more draws would remove
     train_parts: np.ndarray | None = None
     diverged_runs: int = 0
 
+    @property
+    def diverged(self) -> np.ndarray:
+        """The points at which some run has diverged."""
+        return np.isinf(self.log_error).any(axis=0)
+
+    def heights(self, least_draws: int) -> np.ndarray:
+        """Each point's mean log error over its finite draws; NaN where those are too few."""
+        finite = np.isfinite(self.log_error)
+        draws = np.where(finite.sum(axis=0) < least_draws, np.nan, finite.sum(axis=0))
+        return np.where(finite, self.log_error, 0).sum(axis=0) / draws
+
     def binned(self) -> "Curve":
-        """The curve as it is tested: see `bin_weights`."""
-        weights = bin_weights(self.axis, self.positions)
-        arrays = {name: x for name, x in vars(self).items() if isinstance(x, np.ndarray)}
-        return Curve(**vars(self) | {name: _average(x, weights) for name, x in arrays.items()})
+        """The curve as it is searched for moves: see `bin_weights`."""
+        if self.axis != "epoch" or len(self.positions) <= EPOCH_BINS:
+            return self
+        weights = bin_weights(self.positions)
+        return self._pooled(lambda values: _average(values, weights))
+
+    def thinned(self) -> "Curve":
+        """Every point; or means of neighbours that leave none out, if pairs would be too many."""
+        points = len(self.positions)
+        if points <= MOST_POINTS:
+            return self
+        edges = np.linspace(0, points, MOST_POINTS + 1).astype(int)
+        return self._pooled(lambda values: np.add.reduceat(values, edges[:-1], -1) / np.diff(edges))
+
+    def _pooled(self, pool: Callable[[np.ndarray], np.ndarray]) -> "Curve":
+        fields: Any = {
+            k: pool(x) if isinstance(x, np.ndarray) else x for k, x in vars(self).items()
+        }
+        return Curve(**fields)
 
 
 def _average(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -48,29 +77,37 @@ def _average(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 def curves(history: xr.Dataset, measure: Measure, train_floor: float) -> Iterator[Curve]:
     """Every curve of `measure` that has more than one point."""
-    variable = measure.variable
+    along_epochs = at_end = _fields(history, measure, train_floor)
+    if (ended := histories.ended(history)) is not history:
+        at_end = _fields(ended, measure, train_floor)
+    for axis in AXES if "epoch" in along_epochs["log_error"].dims else AXES[1:]:
+        for cut in cuts(along_epochs if axis == "epoch" else at_end, axis):
+            if axis == "model" and not _alike(history, cut.values["model"].values):
+                continue
+            curve = _curve(axis, cut, history.attrs.get("time", "epoch"))
+            if len(curve.positions) > 1 and not (axis == "epoch" and _is_constant(curve.log_error)):
+                yield curve
+
+
+def _fields(history: xr.Dataset, measure: Measure, train_floor: float) -> xr.Dataset:
+    """The arrays of `Curve`, for all models, sample sizes and epochs."""
     values, train = (histories.recorded(history, m.variable) for m in (measure, TRAIN))
     fields = xr.Dataset(
         {
-            "log_error": histories.log_per_draw(values, histories.floor(history, variable)),
+            "log_error": histories.log_per_draw(values, histories.floor(history, measure.variable)),
             "log_train": histories.log_per_draw(train, train_floor),
             "median_train": train.median(("draw", "init")),
             "diverged_runs": histories.run_counts(history)["diverged_runs"],
         }
     ).assign_coords(history["model"].coords)
-    if (parts := part_deviations(history, measure, log=True)) is not None:
+    parts = part_deviations(history, measure, log=True)
+    half = part_deviations(history.isel(draw=slice(0, None, 2)), measure, log=True)
+    if parts is not None and half is not None:
         fields["parts"] = parts
+        fields["parts_noise"] = half.reindex(part=parts["part"], fill_value=0) - parts
     if (parts := part_deviations(history, TRAIN, log=True, lowest=train_floor)) is not None:
         fields["train_parts"] = parts.rename(part="train_part")
-    fields = fields.sortby(["n", "epoch"])
-    for axis in AXES if "epoch" in values.dims else AXES[1:]:
-        for cut in cuts(fields, axis):
-            if len(cut.positions) < 2:
-                continue
-            if axis == "model" and not _alike(history, cut.values["model"].values):
-                continue
-            if axis != "epoch" or not _is_constant(cut.values["log_error"].values):
-                yield _curve(axis, cut)
+    return fields.sortby(["n", "epoch"])
 
 
 def _alike(history: xr.Dataset, labels: np.ndarray) -> bool:
@@ -84,33 +121,34 @@ def _is_constant(values: np.ndarray) -> bool:
     return bool(np.isfinite(values).all() and (values == values[:, :1]).all())
 
 
-def _curve(axis: str, cut: Cut) -> Curve:
+def _curve(axis: str, cut: Cut, time: str) -> Curve:
     fields = cut.values.transpose(..., axis)
     fixed = (name for name in ("model", "n", "size", "n_parameters") if not fields[name].ndim)
     label = {name: fields[name].item() for name in fixed}
+    if label.get("n") == UNKNOWN_N:
+        del label["n"]
+    along = {"epoch": time, "n": "n"}.get(axis) or size_label(fields).lower() or "size"
     # Where no run was measured there is no point, as between two validations.
     tried = fields["log_error"].notnull().values.any(axis=0)
     tried |= not tried.any()
     arrays = fields.drop_vars("diverged_runs").data_vars
     return Curve(
         axis=axis,
-        label=label | {"family": str(fields["family"].values.flat[0])},
+        label=label | {"family": str(fields["family"].values.flat[0]), "along": along},
         positions=cut.positions[tried].astype(float),
         diverged_runs=int(fields["diverged_runs"].values.sum()),
         **{str(name): values.values[..., tried] for name, values in arrays.items()},
     )
 
 
-def bin_weights(axis: str, positions: np.ndarray) -> np.ndarray:
+def bin_weights(positions: np.ndarray) -> np.ndarray:
     """The matrix (point × bin) that averages a curve's points into the bins to be compared.
 
     Only epochs are pooled: a peak along model or sample size can be one point wide. Bins start on
     a log scale but all hold as many points. A wider bin would catch the rare spikes that a narrow
     one mostly misses, and that reads as a rise.
     """
-    if axis != "epoch" or len(positions) <= EPOCH_BINS:
-        return np.eye(len(positions))
     width = len(positions) // (2 * EPOCH_BINS) or 1
-    places = np.geomspace(max(positions[0], 1), positions[-width], EPOCH_BINS)
+    places = np.geomspace(positions[0] or positions[1], positions[-width], EPOCH_BINS)
     offsets = np.arange(len(positions))[:, None] - np.unique(np.searchsorted(positions, places))
     return ((offsets >= 0) & (offsets < width)) / width

@@ -7,6 +7,8 @@ import numpy as np
 import xarray as xr
 
 AXES = ("epoch", "model", "n")
+UNKNOWN_N = 0
+"""The n of curves whose log does not give it."""
 UNSWEPT = "models"
 """The family of the models that belong to no sweep."""
 
@@ -32,6 +34,15 @@ def cuts(data: xr.Dataset, axis: str) -> Iterator[Cut]:
         for n in data["n"].values if axis == "epoch" else [None]:
             fixed = {"model": model} if n is None else {"model": model, "n": n}
             yield Cut(fixed, data[axis].values, data.sel(fixed))
+
+
+def size_label(data: xr.Dataset) -> str:
+    """What these models' sizes are, such as Width; empty if that is unknown or differs."""
+    swept = data["family"].values != UNSWEPT
+    if not swept.any():
+        return "Parameters"
+    labels = set(data["size_label"].values[swept]) if "size_label" in data.coords else ()
+    return str(*labels) if len(labels) == 1 else ""
 
 
 def main_axis(data: xr.Dataset, variable: str = "") -> str:

@@ -11,14 +11,40 @@ from redescent.measures import MEASURES, TEST, TRAIN
 MODEL_COORDS = ("n_parameters", "family", "size")
 
 
-def attributes(history: xr.Dataset) -> dict[str, str | float]:
+def attributes(history: xr.Dataset) -> dict[str, Any]:
     """The attributes that every result carries over from its history."""
     return {
         "study": str(history.attrs.get("study", "")),
         "noise_sd": float(history.attrs.get("noise_sd", np.nan)),
         "target_variance": float(history.attrs.get("target_variance", np.nan)),
         "draws": history.sizes["draw"],
-    }
+    } | {name: history.attrs[name] for name in ("looks", "unit", "time") if name in history.attrs}
+
+
+def looks(history: xr.Dataset) -> int:
+    """How many times the study planned to look at its draws, and perhaps stop."""
+    return int(np.size(history.attrs.get("looks", 1)))
+
+
+def seeds_as_draws(history: xr.Dataset) -> xr.Dataset:
+    """With a single data set, its seeds are the only units that there are."""
+    if history.sizes["draw"] > 1 or history.sizes["init"] == 1:
+        return history
+    swapped = history.drop_vars(["draw", "init"]).rename_dims(draw="one").rename_dims(init="draw")
+    swapped = swapped.rename_dims(one="init").assign_attrs(unit="seeds")
+    return swapped.assign_coords(draw=np.arange(history.sizes["init"]), init=[0])
+
+
+def ended(history: xr.Dataset) -> xr.Dataset:
+    """The history with each run's last measured errors in its last epoch; itself, if they are."""
+    filled, final = {}, history["epoch"].values.max()
+    for name in {TRAIN.variable, TEST.variable}.intersection(history):
+        errors = history[name]
+        if "epoch" in errors.dims and errors.sel(epoch=final).isnull().any():
+            last = errors["epoch"].where(errors.notnull(), -1).argmax("epoch")
+            at_end = errors.isel(epoch=last).drop_vars("epoch")
+            filled[name] = errors.where(errors["epoch"] < final, at_end)
+    return history.assign(filled) if filled else history
 
 
 def model_settings(result: xr.Dataset) -> dict[str, dict[str, Any]]:

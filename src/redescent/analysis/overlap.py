@@ -24,6 +24,7 @@ def part_deviations(
     by_part, rows_by_part = measure.by_part
     if by_part not in history:
         return None
+    history = history.assign_coords(part=history["part"])
     used = (history[rows_by_part] > 0).any(("model", "n", "draw", "init")).values
     rows = history[rows_by_part].isel(part=used)
     errors = history[by_part].isel(part=used).astype(float).where(rows > 0, 0.0)

@@ -15,7 +15,7 @@ def draw(
     summaries: list[xr.Dataset], descents: dict[str, xr.Dataset] | None = None, axis: str = ""
 ) -> Figure:
     """Test and training error: geometric means over draws, with pointwise intervals. The legend
-    gives each curve's verdict, and a triangle marks a significant peak.
+    gives each curve's answer, and a triangle marks each significant peak.
 
     Each study has a row. `descents` holds their verdicts by name.
     """
@@ -35,7 +35,7 @@ def draw(
         finish(train, summary, x, TRAIN.variable)
         _linear_if_far_from_noise(test, summary)
         test.set_title(f"{summary.attrs['study']} ({interval_note(summary)})")
-    legend_below(figure, 3 if sum(map(len, rows)) < 8 else 4)
+    legend_below(figure, 2 if descents else 4)
     return figure
 
 

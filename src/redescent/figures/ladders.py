@@ -7,6 +7,7 @@ from redescent.analysis.cuts import main_axis
 from redescent.figures.lines import draw_line, finish, interval_note, lines
 from redescent.figures.style import COLOURS, colours, legend_below, panels, styled
 from redescent.measures import TRAIN
+from redescent.report.sentences.descent import legend
 
 
 @styled
@@ -34,25 +35,25 @@ def draw(
         test.set_title(interval_note(first))
         legend_below(figure, 2)
         return figure
-    figure, axes = panels(len(found), columns=3, height=2.1)
+    figure, axes = panels(len(found), columns=3, height=2.25)
     for step, (panel, (label, row)) in enumerate(zip(axes, found.items(), strict=True)):
         for line, colour in zip(row, colours(len(row)), strict=True):
             draw_line(panel, line, variable, verdicts[label], colour)
-        name = (
-            f"{setting} = {label}" if setting else f"{'+ ' * bool(step)}{label.replace('_', ' ')}"
-        )
+        name = f"{setting} = {label}" if setting else label.replace("_", " ")
+        if step and not setting:
+            name = f"+ {name}"
         verdict = row[0].verdict(verdicts[label]) if len(row) == 1 else None
         if verdict is None:
             panel.set_title(name)
             panel.legend()
         else:
-            never = ", never interpolated" * (
-                verdict["interpolated"].item() == "never interpolated"
-            )
-            panel.set_title(f"{name}\n", fontweight="bold")
-            note = f"{verdict['shape'].item()}{never}"
+            remarks = []
+            if verdict["interpolated"].item() == "never interpolated":
+                remarks.append("never interpolated")
             if diverged := verdict["diverged_runs"].item():
-                note += f", {diverged} diverged"
+                remarks.append(f"{diverged} diverged")
+            panel.set_title(f"{name}\n\n", fontweight="bold")
+            note = f"{legend(verdict)}\n{', '.join(remarks)}"
             panel.text(0, 1.04, note, transform=panel.transAxes, fontsize=7.5, color=COLOURS[0])
         finish(panel, summaries[label], axis, variable, floor=False)
     return figure

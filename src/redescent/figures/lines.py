@@ -8,11 +8,11 @@ import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 
-from redescent.analysis.cuts import UNSWEPT, cuts
+from redescent.analysis.cuts import UNKNOWN_N, UNSWEPT, cuts, size_label
 from redescent.analysis.cuts import main_axis as main_axis
-from redescent.analysis.histories import model_settings
 from redescent.figures.style import band, logarithmic, noise_floor
 from redescent.measures import MEASURES
+from redescent.report.sentences.descent import legend
 
 AXIS_LABELS = {"epoch": "Epoch", "n": "Training rows n", "model": "Model size"}
 
@@ -32,21 +32,6 @@ class Line:
         return descent.isel(curve=found[0]) if len(found) else None
 
 
-def size_label(summary: xr.Dataset) -> str:
-    """The config key that these models sweep, such as Width."""
-    if (summary["family"] == "models").all():
-        return "Parameters"
-    models = model_settings(summary)
-    shown = set(summary["model"].values.flat)
-    keys = {
-        model.get("size_argument") or key
-        for label, model in models.items()
-        for key in ("width", "features", "degree", "leaves", "sizes")
-        if "[" in label and label in shown and model.get(key)
-    }
-    return keys.pop().capitalize() if len(keys) == 1 else AXIS_LABELS["model"]
-
-
 def lines(summary: xr.Dataset, axis: str) -> Iterator[Line]:
     """Baselines beside a sweep are levels, which have no x."""
     for fixed, x, values in cuts(summary, axis):
@@ -56,30 +41,29 @@ def lines(summary: xr.Dataset, axis: str) -> Iterator[Line]:
                 yield Line(model + suffix, np.empty(0), values.sel(model=model), {"axis": ""})
         else:
             name = fixed["family" if axis == "model" else "model"]
-            yield Line(name + suffix, x, values, {"axis": axis} | fixed)
+            known = {key: value for key, value in fixed.items() if value != UNKNOWN_N}
+            yield Line(name + suffix, x, values, {"axis": axis} | known)
 
 
 def draw_line(
     axes: Axes, line: Line, variable: str, descent: xr.Dataset | None, colour: Any, label: str = ""
 ) -> None:
-    """The legend gets the verdict and the number of diverged runs, and the peak a marker."""
+    """The legend gets the verdict and the number of diverged runs, and each peak a marker."""
     label, verdict, values = label or line.label, line.verdict(descent), line.values[variable]
     if verdict is not None:
-        label += f": {verdict['shape'].item()}"
-        height = verdict["peak_error"].item()
-        axes.plot(
-            verdict["peak"].item(),
-            height,
-            marker="v",
-            markersize=7,
-            color=colour,
-            mfc="white",
-            zorder=3,
+        label += f": {legend(verdict)}"
+        tops = (
+            verdict.get("top_at", verdict["peak"]),
+            verdict.get("top_error", verdict["peak_error"]),
         )
+        axes.plot(*tops, "v", markersize=7, color=colour, mfc="white", zorder=3)
     if diverged := int(line.values["diverged_runs"].sum()):
         label += f" ({diverged} of {int(line.values['runs'].sum())} runs diverged)"
     if len(line.x):
-        band(axes, line.x, values, has_bands(line.values), color=colour, label=label)
+        # The line goes on between two validations.
+        measured = values.sel(statistic="estimate").notnull().values
+        x, values = line.x[measured], values.transpose(..., "statistic")[measured]
+        band(axes, x, values, has_bands(line.values), color=colour, label=label)
     elif np.isfinite(level := values.sel(statistic="estimate").item()):
         axes.axhline(level, color=colour, linestyle="--", linewidth=1, label=label)
 
@@ -94,7 +78,10 @@ def finish(axes: Axes, summary: xr.Dataset, axis: str, variable: str, floor: boo
 
 
 def label_x(axes: Axes, values: xr.Dataset, axis: str) -> None:
-    axes.set_xlabel(size_label(values) if axis == "model" else AXIS_LABELS[axis])
+    label = size_label(values) if axis == "model" else ""
+    if axis == "epoch":
+        label = values.attrs.get("time", "").capitalize()
+    axes.set_xlabel(label or AXIS_LABELS[axis])
 
 
 def has_bands(summary: xr.Dataset) -> bool:
@@ -105,4 +92,6 @@ def has_bands(summary: xr.Dataset) -> bool:
 def interval_note(summary: xr.Dataset) -> str:
     draws = int(summary.attrs["draws"])
     bands = f"{summary.attrs['level']:.0%} bands" if has_bands(summary) else "too few for bands"
-    return f"{draws} draws, {bands}" if draws > 1 else "a single draw"
+    return (
+        f"{draws} {summary.attrs.get('unit', 'draws')}, {bands}" if draws > 1 else "a single draw"
+    )

@@ -4,7 +4,7 @@ import xarray as xr
 from matplotlib.figure import Figure
 
 from redescent.analysis.cuts import UNSWEPT
-from redescent.figures.lines import size_label
+from redescent.figures.lines import label_x
 from redescent.figures.style import COLOURS, legend_below, panels, styled
 from redescent.figures.surface import colour_map, contour
 from redescent.measures import TEST, TRAIN
@@ -29,6 +29,7 @@ def draw(summaries: list[xr.Dataset], threshold: float = 0.01) -> Figure:
     label = f"interpolation: training MSE = {threshold:g} × {name}"
     contour(axes, size, epoch, train, threshold * unit, label, color=COLOURS[1])
     title = f"{summary.attrs['study']} (n = {shown['n'].item():,}, {summary.attrs['draws']} draws)"
-    axes.set(xlabel=size_label(summary), ylabel="Epoch", title=title)
+    label_x(axes, summary, "model")
+    axes.set(ylabel="Epoch", title=title)
     legend_below(figure)
     return figure

@@ -135,6 +135,10 @@ def logarithmic(axes: Axes, which: str = "xy") -> None:
         axis = getattr(axes, f"{name}axis")
         if not 0 < axis.get_data_interval()[1] < np.inf:  # as when every run diverged
             axes.set(**{f"{name}lim": (1, 10)})
+        elif name == "x" and axis.get_data_interval()[0] == 0:  # as for no penalty, or epoch 0
+            axes.set_xscale("symlog", linthresh=axis.get_minpos(), linscale=0.3)
+            axis.set_major_formatter(ticker.FuncFormatter(number))
+            continue
         axes.set(**{f"{name}scale": "log"})
         log_ticks(axis)
 

@@ -15,13 +15,11 @@ from redescent.analysis import histories
 from redescent.analysis.curves import Curve, curves
 from redescent.analysis.descent.verdict import judge
 from redescent.analysis.overlap import part_deviations
-from redescent.measures import TEST
-from redescent.report.sentences.descent import POSITIONS
+from redescent.measures import TEST, TRAIN
+from redescent.report.sentences.baselines import BASELINES, best_model, second_descent
 from redescent.stats.simultaneous import MIN_DRAWS, compare
 
-BASELINES = {"mean": "predicting the mean", "ridge": "cross-validated ridge"}
 FIRST_MINIMUM = "first minimum"
-VERBS = {"better": "beats", "worse": "is worse than", "unclear": "cannot be told from"}
 
 
 @dataclass(frozen=True)
@@ -40,11 +38,6 @@ class Row:
     axis: str = ""
     first_minimum: float = np.nan
     second_minimum: float = np.nan
-
-    def clause(self, reference: str) -> str:
-        interval = f"{self.ratio_lower:.3g} to {self.ratio_upper:.3g}"
-        interval = interval if np.isfinite(self.ratio_lower) else "no interval"
-        return f"{VERBS[self.outcome]} {reference} (×{self.ratio:.3g}, {interval})"
 
 
 class _Points:
@@ -68,16 +61,21 @@ class _Points:
 
 def analyse(history: xr.Dataset, baselines: xr.Dataset, *, level: float = 0.95) -> xr.Dataset:
     """`baselines` is the history of the models `mean` and `ridge`, on the same draws."""
-    beside = [row for n in history["n"].values for row in _beside(history, baselines, n, level)]
+    per_look = 1 - (1 - level) / histories.looks(history)
+    beside = [row for n in history["n"].values for row in _beside(history, baselines, n, per_look)]
     found = sorted(
-        curves(history, TEST, histories.floor(history, "train_mse")),
+        curves(history, TEST, histories.floor(history, TRAIN.variable)),
         key=lambda curve: ("model", "n", "epoch").index(curve.axis),
     )
-    descents = [row for curve in found for row in _second_descent(curve, level)]
-    sentences = [
-        *_best_sentence([row for row in beside if row.n == history["n"].max()]),
-        *(_descent_sentence(row, beside) for row in descents),
-    ]
+    descents = []
+    sentences = [best_model(_of_the_best([row for row in beside if row.n == history["n"].max()]))]
+    for curve in found:
+        for row in _second_descent(curve, per_look):
+            descents.append(row)
+            lowest = (history["family"] == row.model) & (history["size"] == row.second_minimum)
+            end = history["model"].values[lowest.values & (row.axis == "model")]
+            at_end = [r for r in beside if r.model in end and (r.n, r.against) == (row.n, "mean")]
+            sentences.append(second_descent(row, curve.label["along"], at_end))
     rows = [asdict(row) for row in (*descents, *beside)]
     variables = {name: ("comparison", np.array([row[name] for row in rows])) for name in rows[0]}
     variables["sentence"] = "finding", np.array(sentences, dtype=str)
@@ -89,8 +87,8 @@ def _beside(history: xr.Dataset, baselines: xr.Dataset, n: int, level: float) ->
     logs, parts = [], []
     for runs in history, baselines.sel(model=list(BASELINES)):
         last = runs.sel(n=[n]).isel(epoch=[-1])
-        errors = histories.recorded(last, "test_mse")
-        logs.append(histories.log_per_draw(errors, histories.floor(runs, "test_mse")))
+        errors = histories.recorded(last, TEST.variable)
+        logs.append(histories.log_per_draw(errors, histories.floor(runs, TEST.variable)))
         parts.append(part_deviations(last, log=True))
 
     def columns(arrays: list) -> np.ndarray:
@@ -106,7 +104,7 @@ def _second_descent(curve: Curve, level: float) -> Iterator[Row]:
     """The lowest point after the curve's peak, if it has one, against the lowest before."""
     if np.isnan(peak := judge(curve, level).peak) or curve.parts is None:
         return
-    curve = curve.binned()
+    curve = curve.binned() if peak in curve.binned().positions else curve.thinned()
     at, points = curve.positions, _Points(curve.log_error, curve.parts, level)
     first, second = (
         int(np.where(side, points.heights, np.inf).argmin()) for side in (at < peak, at > peak)
@@ -116,33 +114,11 @@ def _second_descent(curve: Curve, level: float) -> Iterator[Row]:
     yield Row(name, float(n), FIRST_MINIMUM, *compared, curve.axis, at[first], at[second])
 
 
-def _descent_sentence(row: Row, beside: list[Row]) -> str:
-    at = POSITIONS[row.axis].format
-    where = row.model + ("" if row.axis == "n" else f" at n = {row.n:.0f}")
-    clauses = [row.clause(f"the first minimum at {at(row.first_minimum)}")]
-    end = f"{row.model}[{row.second_minimum:.0f}]", row.n, "mean"
-    clauses += [r.clause(BASELINES["mean"]) for r in beside if (r.model, r.n, r.against) == end]
-    lowest = at(row.second_minimum)
-    return f"The second descent of {where}, lowest at {lowest}, {' and '.join(clauses)}."
-
-
-def _best_sentence(rows: list[Row]) -> Iterator[str]:
-    """A baseline competes too, and a model that merely repeats one does not."""
+def _of_the_best(rows: list[Row]) -> list[Row]:
+    """The rows of the study's best model. One that merely repeats a baseline comes last."""
     repeats = {row.model for row in rows if row.ratio == 1}
-    rows = [row for row in rows if row.model not in repeats and row.test_mse < np.inf] or rows
-    own = min(rows, key=lambda row: (row.test_mse, row.reference_mse))
-    clauses = " and ".join(r.clause(BASELINES[r.against]) for r in rows if r.model == own.model)
-    error = f"{float(f'{min(own.test_mse, own.reference_mse):.4g}'):,g}"
-    if own.test_mse < own.reference_mse:
-        yield (
-            f"The best model at n = {own.n:.0f} is {own.model}, with a test MSE of {error}."
-            f" It {clauses}."
-        )
-    else:
-        yield (
-            f"The best model at n = {own.n:.0f} is {BASELINES[own.against]}, with a test MSE of"
-            f" {error}. The best of the study's own, {own.model}, {clauses}."
-        )
+    best = min(rows, key=lambda row: (row.model in repeats, row.test_mse))
+    return [row for row in rows if row.model == best.model]
 
 
 def table(result: xr.Dataset) -> pd.DataFrame:

@@ -58,11 +58,11 @@ def rise_then_fall(rises: np.ndarray, falls: np.ndarray) -> float:
     return float(np.minimum(best_rise_by, np.triu(falls, 1).max(axis=1)).max())
 
 
-def peak(moves: list[Move], heights: np.ndarray) -> int | None:
-    """The highest point of the most prominent rise and fall, if there is one."""
-    summits = []
+def summits(moves: list[Move], heights: np.ndarray) -> list[tuple[float, int]]:
+    """The prominence and the highest point of each rise and fall."""
+    found = []
     for rise, fall in pairwise(moves):
         if rise.direction == "rise":
             top = rise.start + int(np.nanargmax(heights[rise.start : fall.end]))
-            summits.append((heights[top] - max(heights[rise.start], heights[fall.end]), top))
-    return max(summits)[1] if summits else None
+            found.append((heights[top] - max(heights[rise.start], heights[fall.end]), top))
+    return found

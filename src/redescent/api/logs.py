@@ -1,0 +1,163 @@
+"""Read the log of runs that were trained elsewhere as a history; see docs/logs.md."""
+
+import re
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from redescent.analysis.cuts import UNKNOWN_N
+from redescent.errors import InputError
+from redescent.measures import BATCH, TEST, TRAIN
+
+RUN = ["model", "n", "draw", "init"]
+NAMES = {
+    "model": "model|model_name|arch|architecture",
+    "n": "n|n_train|train_size|n_samples|num_samples|sample_size",
+    "draw": "draw",
+    "init": "init|seed|random_seed|run|run_id|run_name|trial|repeat|rep|fold|version",
+    "epoch": "epoch|epochs",
+    "step": "step|steps|global_step|iteration|iter|batch",
+    "size": "size|width|hidden|hidden_size|hidden_dim|depth|n_parameters|n_params|params",
+    TRAIN.variable: "train_mse|(train_|training_)?(mse|loss|error)(_epoch|_step)?|loss_train",
+    TEST.variable: "test_mse|(test|val|valid|validation|eval|dev)_(mse|loss|error)(_epoch)?"
+    "|loss_(test|val|valid|validation)",
+    BATCH.variable: "batch_loss",
+}
+"""What each column may be called, in lower case and with `_` between words."""
+ERRORS = [TRAIN.variable, TEST.variable, BATCH.variable]
+READERS = {
+    ".parquet": pd.read_parquet,
+    ".json": pd.read_json,
+    ".jsonl": lambda path: pd.read_json(path, lines=True),
+    ".tsv": pd.read_table,
+}
+
+
+def as_history(log: pd.DataFrame | str | PathLike) -> xr.Dataset:
+    log = log if isinstance(log, pd.DataFrame) else _read(Path(log))
+    named_index = any(name and name not in log for name in log.index.names)
+    log = log.reset_index(drop=not named_index)
+    log = _wide(log.set_axis(_plain(log.columns), axis="columns"))
+    sources = _sources(log)
+    errors = [name for name in ERRORS if name in sources]
+    if not errors:
+        raise InputError(
+            "the curves need rows, and a column of errors such as `test_mse`, `val_loss` or"
+            f" `train_loss`; they have {', '.join(log.columns)}"
+        )
+    # Loggers give other things, such as the learning rate, rows of their own.
+    has_error = log[[sources[name] for name in errors]].notna().any(axis="columns")
+    log = log[log.loc[:, log[has_error].isna().all()].isna().all(axis="columns")]
+    rows = pd.DataFrame({name: log[column] for name, column in sources.items()})
+    time = "step" if "step" in rows and "epoch" not in rows else "epoch"
+    rows = _with_runs(rows.rename(columns={time: "epoch"}), errors, sources)
+    models = rows.assign(n_parameters=log.get("n_parameters", np.nan))
+    models = models.sort_values(["family", "size"]).drop_duplicates("model").set_index("model")
+    found = _by_epoch(rows, errors).to_xarray().reindex(model=models.index.to_numpy(str))
+    along = {
+        "family": models["family"].to_numpy(str),
+        "size": models["size"].to_numpy(),
+        "n_parameters": models["n_parameters"].to_numpy(),
+    }
+    if sources.get("size", "size") in ("width", "depth"):
+        along["size_label"] = np.full(len(models), sources["size"].capitalize())
+    # A run that diverged and then logged nothing more has not recovered.
+    lost = np.isinf(found[errors[:2]].to_dataarray()).any("variable")
+    for name in errors:
+        unrecovered = (lost.cumsum("epoch") > 0) & found[name].notnull().any(RUN)
+        found[name] = found[name].where(found[name].notnull() | ~unrecovered, np.inf)
+        found[name].attrs["column"] = sources[name]
+    found = found.assign_coords({name: ("model", column) for name, column in along.items()})
+    return found.assign_attrs(study="curves", time=time)
+
+
+def _read(path: Path) -> pd.DataFrame:
+    try:
+        return READERS.get(path.suffix.lower(), pd.read_csv)(path)
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot read {path} as a table of curves: {error}") from error
+
+
+def _plain(names: pd.Index | pd.Series) -> list[str]:
+    return [re.sub(r"\W+", "_", str(name).lower()).strip("_") for name in names]
+
+
+def _wide(log: pd.DataFrame) -> pd.DataFrame:
+    """Give each error a column, where a column such as `split` or `tag` tells them apart."""
+    log = log.loc[:, ~log.columns.duplicated()]
+    for key in log.columns.intersection(
+        ["split", "phase", "stage", "mode", "set", "metric", "tag"]
+    ):
+        labels = pd.Series(_plain(log[key]), log.index)
+        for value in log.columns.intersection(["loss", "mse", "error", "value"]):
+            names = labels if value == "value" else labels + f"_{value}"
+            names = names.replace(
+                r"^(train|training|val|valid|validation|test)$", r"\1_loss", regex=True
+            )
+            if any(re.fullmatch(NAMES[TEST.variable], name) for name in names.unique()):
+                columns = {name: log[value].where(names == name) for name in names.unique()}
+                log = log.drop(columns=value).assign(**columns)
+    return log
+
+
+def _sources(log: pd.DataFrame) -> dict[str, str]:
+    """The log's column for each of ours: our own name, or else the one that holds the most."""
+    sources = {}
+    for name, pattern in NAMES.items():
+        found = [c for c in log if re.fullmatch(pattern, c) and log[c].notna().any()]
+        if name in found:
+            sources[name] = name
+            continue
+        if name == "size":  # a constant width is a setting, and no sweep
+            within = log.groupby(log[sources["model"]] if "model" in sources else lambda _: 0)
+            found = [column for column in found if within[column].nunique().max() > 1]
+            found = found[:1]
+        if found:
+            sources[name] = max(found, key=lambda column: log[column].nunique())
+    return sources
+
+
+def _with_runs(rows: pd.DataFrame, errors: list[str], sources: dict[str, str]) -> pd.DataFrame:
+    """Check the columns, and say of each row which run it belongs to."""
+    defaults = {"model": "model", "n": UNKNOWN_N, "size": 1, "draw": 0, "init": 0, "epoch": 1}
+    rows = rows.assign(**{key: value for key, value in defaults.items() if key not in rows})
+    for name in defaults:
+        if rows[name].isna().any():
+            raise InputError(f"the column `{sources.get(name, 'step')}` has gaps")
+    for name in ("n", "size", "epoch", *errors):
+        if not pd.api.types.is_numeric_dtype(rows[name]) or (rows[name] < 0).any():
+            column = sources.get(name, "step")
+            raise InputError(f"the column `{column}` must hold numbers, none of them negative")
+    rows["model"] = rows["family"] = rows["model"].astype(str)
+    if "size" in sources:
+        rows["model"] += rows["size"].map("[{:.12g}]".format)
+    # A seed that several models share pairs their runs. A name that is one run's alone does not.
+    is_shared = len(rows.drop_duplicates(RUN)) > len(rows.drop_duplicates(RUN[2:]))
+    rows["init"] = pd.factorize(rows["init"], sort=True)[0]
+    rows["init"] = rows.groupby(["draw"] if is_shared else RUN[:3])["init"].rank("dense") - 1
+    return rows.astype({"init": int} | dict.fromkeys(errors, float))
+
+
+def _by_epoch(rows: pd.DataFrame, errors: list[str]) -> pd.DataFrame:
+    """A row for each run and epoch: infinite where it has diverged, and NaN where unmeasured."""
+    place = [*RUN, "epoch"]
+    moment = [*place, "step"] if "step" in rows else place
+    for name in errors:
+        measured = rows.dropna(subset=name)
+        if (twice := measured.duplicated(moment)).any():
+            where = ", ".join(f"{key} = {measured.loc[twice, key].iloc[0]}" for key in moment)
+            raise InputError(
+                f"two rows have {where}; tell them apart by `model`, `size`, `draw`, `seed`,"
+                " `epoch` or `step`"
+            )
+    epochs = rows.sort_values(moment).groupby(place, observed=True)
+    values = epochs.agg({name: "last" if name == TEST.variable else "mean" for name in errors})
+    for_good = values.groupby(RUN, observed=True).bfill().isna()
+    always_logged = (values.isna() == for_good).all()
+    diverged = for_good & always_logged & (len(values) == len(rows))
+    if always_logged.any():
+        diverged.loc[for_good.all(axis="columns"), always_logged] = True
+    return values.mask(diverged, np.inf)
