@@ -50,7 +50,7 @@ def run_cost(block: Block, features: int, engine: str) -> Cost:
     records = len(recorded_epochs(run.epochs))
     predictions = len(snapshot_epochs(run.epochs)) * (block.n + COMMON_ROWS)
     held = 4 * run.rows * (features + 2) + 2 * predictions + (0 if trained else run.rows * records)
-    curves = (6 if trained else 3) + (TEST_PARTS if isinstance(block.data, Table) else 0)
+    curves = (6 if trained else 3) + (2 * TEST_PARTS if isinstance(block.data, Table) else 0)
     histograms = 122 * len(histogram_epochs(run.epochs)) if trained else 0
     stored = curves * records + histograms + predictions + 2 * block.n + TEST_PARTS
     return replace(cost, megabytes=cost.megabytes + 8e-6 * held, disk_megabytes=2 * 8e-6 * stored)
