@@ -7,7 +7,6 @@ data:
   experiment1: {kind: trig, c: 2.5, k: 2, a: 3, noise_sd: 0.250}
   experiment2: {kind: trig, c: 3.2, k: 2.7, a: 2.6, noise_sd: 0.348}
   experiment3: {kind: trig, c: 3.9, k: 3.5, a: 2.5, noise_sd: 0.397}
-  emc: {kind: trig, c: 2, k: 2.5, a: 1.5, noise_sd: 0.10126, variables: 3}
 
 models:
   small: {kind: skip, init_std: 0.01, hidden: [6, 7, 6]}
@@ -24,7 +23,6 @@ models:
              74, 65, 57, 51, 45, 40, 35, 27, 22, 18, 14, 11, 7]
   first_small: {kind: skip, init_std: 0.01, hidden: [10, 20, 10]}
   first_medium: {kind: skip, init_std: 0.01, hidden: [10, 20, 40, 20, 10, 9, 6]}
-  emc_small: {kind: skip, init_std: 0.01, hidden: [6, 12, 7]}
 
 studies:
   experiment1:
@@ -33,5 +31,5 @@ studies:
     training: {shuffle: batches}
   experiment2: {extends: experiment2, models: [small, medium, large, huge]}
   experiment3: {extends: experiment3, models: [small, medium, large, huge]}
-  emc: {extends: emc, models: [emc_small], emc: {thesis_level: 0.999}}
+  emc: {extends: emc, data: emc_as_run, models: [emc_small], emc: {thesis_level: 0.999}}
   reproduction: {kind: page, template: reproduction}

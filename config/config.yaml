@@ -38,6 +38,7 @@ data:
   experiment2: {kind: trig, c: 2.7, k: 3.2, a: 2.6, snr: 10}
   experiment3: {kind: trig, c: 3.5, k: 3.9, a: 2.5, snr: 10}
   emc: {kind: trig, c: 2, k: 2.8, a: 1.5, snr: 10, variables: 3}
+  emc_as_run: {kind: trig, c: 2, k: 2.5, a: 1.5, noise_sd: 0.10126, variables: 3}
   bumps: {kind: trig, c: 2, k: 2.8, a: 1.5, snr: 2}
   gaussian: {kind: gaussian, features: 50, noise_sd: 0.5}
   two_scales: {kind: gaussian, features: 100, weak_features: 30, noise_sd: 0}
@@ -58,6 +59,8 @@ models:
     init_std: *printed
     hidden: [8, 12, 16, 24, 29, 34, 39, 43, 47, 53, 60, 67, 75, 80,
              74, 65, 57, 51, 45, 40, 35, 27, 22, 18, 14, 11, 7]
+  # The network behind the thesis's Figure 3.6, as its author ran it.
+  emc_small: {kind: skip, init_std: 0.01, hidden: [6, 12, 7]}
 
   one_layer: {kind: mlp, depth: 1, width: [2, 4, 8, 16, 24, 32, 48, 64, 96, 128, 256, 512]}
   fewer_widths: {kind: mlp, depth: 1, width: [2, 4, 8, 16, 32, 48, 64, 128, 256]}
@@ -116,7 +119,7 @@ studies:
   extreme2: {extends: experiment2, models: [extreme], draws: 2}
   extreme3: {extends: experiment3, models: [extreme], draws: 2}
   emc:
-    caption: Effective model complexity over training (Figure 3.6).
+    caption: Effective model complexity over training (Figure 3.6), as printed and as run.
     data: emc
     models: [small]
     sample_sizes: [20, 40, 60, 80, 100, 120, 140, 160, 180, 200, 220, 240, 260, 280, 300]
@@ -125,6 +128,15 @@ studies:
     training: {epochs: 120, batch_size: 20, learning_rate: 0.1, betas: [0.9, 0.999], shuffle: none}
     analyses: [emc]
     emc: {epsilon: 1}
+    beside: emc_as_run
+  emc_as_run:
+    caption: Three repeats of the ensemble behind Figure 3.6, with the settings that its author ran.
+    extends: emc
+    data: emc_as_run
+    models: [emc_small]
+    test_size: 20  # EMC reads only training errors
+    draws: 30
+    emc: {epsilon: 10, thesis_level: 0.999}  # the thesis's threshold σ is about 10σ²
   learning_rates:
     caption: Do smaller samples need larger learning rates (§3.2)?
     extends: emc

@@ -18,6 +18,7 @@ studies:
     training: {epochs: 20}
     analyses: [descent]
   emc: {extends: emc, sample_sizes: [20, 100], draws: 3, inits: 2, training: {epochs: 30}}
+  emc_as_run: {extends: emc_as_run, draws: 3}
   learning_rates:
     extends: learning_rates
     sample_sizes: [20, 100]

@@ -1,14 +1,21 @@
-"""Effective model complexity over training (the thesis's Figure 3.6), and the error behind it."""
+"""Effective model complexity over training, and the error behind it."""
+
+from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
-from redescent.analysis.emc import CENSORED, NEVER
+from redescent.analysis.thesis.author import repeats_emc
+from redescent.analysis.thesis.setups import EMC_AS_PRINTED
+from redescent.figures import emc_thesis
+from redescent.figures.emc_panels import draw_emc, informative_epsilons, mark_sizes_tried
 from redescent.figures.style import (
     COLOURS,
-    GUIDE,
+    WIDTH,
     band,
     colours,
     legend_below,
@@ -17,14 +24,11 @@ from redescent.figures.style import (
     styled,
 )
 from redescent.figures.surface import colour_map, contour
+from redescent.report.numbers import number
+from redescent.report.sentences.emc import CENSORED, NEVER, threshold
+from redescent.stats.intervals import with_bounds
 
-
-def _rule_title(emc: xr.Dataset, rule: str) -> str:
-    if rule == "thesis":
-        return f"Thesis rule: the {emc.attrs['thesis_level']:.1%} interval starts under σ".replace(
-            ".0%", "%"
-        )
-    return f"Default rule: mean training MSE ≤ {emc['threshold'].sel(rule=rule).item():.3g}"
+THRESHOLD: dict[str, Any] = {"color": "0.2", "linestyle": "--", "linewidth": 0.9}
 
 
 def _error_name(rule: str) -> tuple[str, str]:
@@ -33,54 +37,122 @@ def _error_name(rule: str) -> tuple[str, str]:
 
 
 @styled
-def draw(emc: xr.Dataset) -> Figure:
-    """Effective model complexity along epochs: the largest sample that training fits. Below, the
-    errors that each rule holds against its threshold.
+def draw(emc: xr.Dataset, beside: xr.Dataset | None = None) -> Figure:
+    """Effective model complexity (EMC): the largest sample that training fits. Triangles mark where
+    it leaves the sizes tried.
     """
-    rules, models, largest = emc["rule"].values[::-1], emc["model"].values, emc["n"].max().item()
-    figure, axes = panels(2 * len(rules), len(rules), sharex=True, sharey="row")
-    for above, below, rule in zip(axes[: len(rules)], axes[len(rules) :], rules, strict=True):
-        for k, (model, colour) in enumerate(zip(models, colours(len(models)), strict=True)):
-            _draw_model(above, emc.sel(rule=rule, model=model), colour, 0.02 * largest * k)
-        above.axhline(largest, label="largest size tried", **GUIDE)
-        above.set(title=_rule_title(emc, rule), ylabel="EMC (training rows)")
-        _draw_errors(below, emc.sel(rule=rule).isel(model=len(models) // 2))
-        if emc["epoch"].max() > 500:
-            logarithmic(above, "x")
-    axes[-1].set_ylim(bottom=np.fmax(axes[-1].get_ylim()[0], emc["threshold"].min().item() / 1000))
-    legend_below(figure, 5)
+    results = [emc] if beside is None else [emc, beside]
+    models = [result.sel(model=model) for result in results for model in result["model"].values]
+    as_run = [one for one in models if repeats_emc(one)]
+    others = {_label(one, beside is not None): one for one in models if not repeats_emc(one)}
+    if as_run and len(others) <= 1 and all("thesis_emc" in one for one in others.values()):
+        return emc_thesis.draw(max(as_run, key=lambda one: one.attrs["draws"]), others)
+    return _draw_models({_label(one, beside is not None): one for one in models})
+
+
+def _label(one: xr.Dataset, with_study: bool) -> str:
+    model = one["model"].item()
+    if with_study and model in EMC_AS_PRINTED.models_in(one):
+        return "as printed"
+    return f"{model} in {one.attrs['study']}" if with_study else model
+
+
+def _draw_models(models: dict[str, xr.Dataset]) -> Figure:
+    """Results of format 1 have no EMC by threshold, and so no third panel."""
+    first = next(iter(models.values()))
+    count = 3 if all("emc_by_epsilon" in one for one in models.values()) else 2
+    figure, (main, errors, *more) = panels(count, 3, height=3.4)
+    figure.set_figwidth(1.2 * WIDTH)
+    sizes = np.concatenate([one["n"].values for one in models.values()])
+    over_epochs = any(one.sizes["epoch"] > 1 for one in models.values())
+    palette = colours(len(models), ordered=len(models) > 4)
+    for place, ((label, one), colour) in enumerate(zip(models.items(), palette, strict=True)):
+        default = one.sel(rule="default")
+        if over_epochs:
+            draw_emc(main, one["epoch"].values, _filled(default), one["n"].values, color=colour)
+        else:
+            _draw_point(main, place, default, colour)
+        if dead := int(one["dead_runs"].sum()) if "dead_runs" in one else 0:
+            label += f" ({dead:,} of {int(one['runs'].sum()):,} runs died)"
+        last = one["train_mse"].isel(epoch=-1)
+        band(errors, one["n"].values, last, color=colour, label=label)
+        errors.axhline(default["threshold"].item(), **THRESHOLD)
+    if over_epochs:
+        main.set(title="EMC over training", xlabel="Epoch")
+        if first["epoch"].max() > 500:
+            logarithmic(main, "x")
+            main.set_xlim(_first_epoch_of_interest(models.values()), 1.2 * main.dataLim.xmax)
+            main.xaxis.set_major_locator(LogLocator())
+    else:
+        main.set(title="EMC", xlim=(-0.5, len(models) - 0.5))
+        main.set_xticks(range(len(models)), models, rotation=30, ha="right")
+    for axes in more:
+        _draw_epsilons(axes, list(models.values()), palette)
+    for axes in main, *more:
+        _scale_rows(axes, sizes)
+    _finish_errors(errors, first)
+    figure.suptitle(
+        f"ε is {threshold(first.sel(rule='default'))}", size="medium", x=0.01, ha="left"
+    )
+    errors.plot([], [], label="ε", **THRESHOLD)
+    errors.plot([], [], "^", color="0.3", label="the largest sample tried is fitted")
+    errors.plot([], [], "v", color="0.3", label="none is")
+    legend_below(figure, 3)
     return figure
 
 
-def _draw_errors(axes: Axes, one: xr.Dataset) -> None:
-    name, symbol = _error_name(one["rule"].item())
-    sizes = np.unique(np.quantile(one["n"], [0, 1 / 3, 2 / 3, 1], method="nearest"))
-    for n, colour in zip(sizes, ("0.7", *COLOURS[3:5], "black"), strict=False):
-        error = one[one["error"].item()].sel(n=n)
-        band(axes, one["epoch"].values, error, color=colour, linewidth=0.9, label=f"n = {n:,}")
-    axes.axhline(one["threshold"].item(), color="0.2", linestyle="--", lw=0.9, label="threshold")
+def _first_epoch_of_interest(models: Iterable[xr.Dataset]) -> float:
+    """A while before any model first fits a sample."""
+    fitted = [
+        one["epoch"].values[one["status"].sel(rule="default").values != NEVER] for one in models
+    ]
+    return max(min(np.concatenate(fitted), default=0) / 4, 1)
+
+
+def _filled(one: xr.Dataset) -> xr.DataArray:
+    """With 0 where no size passes, and the largest size where that passes."""
+    middle, lower, upper = one["emc"].drop_vars("statistic")
+    middle = middle.where(one["status"] != NEVER, 0)
+    return with_bounds(middle.where(one["status"] != CENSORED, one["n"].max()), lower, upper)
+
+
+def _draw_point(axes: Axes, place: int, one: xr.Dataset, colour: str) -> None:
+    estimate, *ends = _filled(one).isel(epoch=0).values.clip(*one["n"].values[[0, -1]])
+    marker = {NEVER: "v", CENSORED: "^"}.get(one["status"].item(), "o")
+    axes.plot([place, place], ends, color=colour)
+    axes.plot(place, estimate, marker, color=colour, markersize=5)
+    if marker == "o":
+        axes.annotate(number(estimate), (place, estimate), (4, 2), textcoords="offset points")
+
+
+def _draw_epsilons(axes: Axes, models: list[xr.Dataset], palette: list[str]) -> None:
+    for one, colour in zip(models, palette, strict=True):
+        emc = one["emc_by_epsilon"].sel(measure="train_mse")
+        emc = emc.isel(epsilon=informative_epsilons(emc, one["n"].max().item()))
+        draw_emc(
+            axes,
+            emc["epsilon"].values * one.attrs["error_scale"],
+            emc,
+            one["n"].values,
+            color=colour,
+        )
+        axes.axvline(one["threshold"].sel(rule="default").item(), **THRESHOLD)
+    logarithmic(axes, "x")
+    axes.set(title="Final EMC by threshold", xlabel="Threshold (MSE)")
+
+
+def _scale_rows(axes: Axes, sizes: np.ndarray) -> None:
+    mark_sizes_tried(axes, sizes)
     logarithmic(axes, "y")
-    title = f"{one['model'].item()}, against {symbol} = {one['threshold'].item():.3g}"
-    axes.set(xlabel="Epoch", ylabel=f"Mean {name}", title=title)
+    axes.set_ylim(sizes.min() / 1.15, sizes.max() * 1.15)
 
 
-def _draw_model(axes: Axes, one: xr.Dataset, colour: str, shift: float) -> None:
-    """What is no number gets a mark below zero or above the largest size."""
-    epoch, largest = one["epoch"].values, one["n"].max().item()
-    estimate, lower, upper = one["emc"].transpose("statistic", ...).values
-    axes.plot(
-        epoch, estimate, color=colour, drawstyle="steps-mid", marker=".", label=one["model"].item()
-    )
-    upper = np.minimum(upper, largest)
-    axes.fill_between(epoch, lower, upper, color=colour, alpha=0.18, linewidth=0, step="mid")
-    marks = (NEVER, "x", -0.03 * largest - shift), (CENSORED, "^", 1.03 * largest + shift)
-    for status, marker, height in marks:
-        if (at := one["status"].values == status).any():
-            heights = np.full(at.sum(), height)
-            axes.plot(
-                epoch[at], heights, marker, color=colour, mew=0.7, markevery=0.025, ls="-", lw=0
-            )
-            axes.plot([], [], marker, color="0.3", label=status)
+def _finish_errors(axes: Axes, one: xr.Dataset) -> None:
+    """An error of zero would stretch the axis without end."""
+    logarithmic(axes)
+    lowest = np.fmax(axes.get_ylim()[0], one["threshold"].sel(rule="default").item() / 300)
+    axes.set_ylim(lowest, np.fmax(2 * axes.dataLim.ymax, 2 * lowest))
+    axes.set(title="Final training error", xlabel="Training rows n", ylabel="Mean training MSE")
 
 
 @styled

@@ -5,10 +5,20 @@ import pandas as pd
 import xarray as xr
 
 from redescent.analysis import histories, noise
+from redescent.analysis.emc.dead import dead_runs
+from redescent.analysis.emc.estimate import estimate
 from redescent.analysis.emc.growth import growth
+from redescent.analysis.emc.thesis_rule import by_ensemble, largest_passing, thesis_rule
 from redescent.analysis.flat import flat_table
+from redescent.analysis.overlap import part_deviations
+from redescent.measures import TRAIN
 from redescent.report.sentences.emc import CENSORED, ESTIMATED, NEVER, UNKNOWN
-from redescent.stats.intervals import positive_interval, t_interval, with_bounds
+from redescent.stats.intervals import positive_interval, with_bounds
+
+EPSILONS = np.logspace(-3, 2, 101)
+"""The shares of σ² at which the last epoch's EMC is estimated too."""
+TIMES_SIGMA = np.array([1, 1.5, 2])
+"""Multiples of the thesis's threshold, at which we estimate EMC from the thesis's measure."""
 
 
 def analyse(
@@ -20,89 +30,75 @@ def analyse(
     """
     if not epsilon > 0:
         raise ValueError(f"epsilon must be positive, not {epsilon}.")
-    history = history.sortby(["n", "epoch"])
-    errors = {"train_mse": histories.recorded(history, "train_mse")}
-    scale = noise.scale(history)
-    threshold = epsilon * scale.variance
-    if "batch_loss" in history:
-        errors["batch_loss"] = histories.recorded(history, "batch_loss")
-    per_draw = {name: values.mean("init", skipna=False) for name, values in errors.items()}
-    surfaces = {name: positive_interval(values, level) for name, values in per_draw.items()}
+    # Every operation would compare the models' other coordinates, at most of its cost.
+    models, history = history["model"], history.reset_coords(drop=True).sortby(["n", "epoch"])
+    measures = ["train_mse", "batch_loss"] if "batch_loss" in history else ["train_mse"]
+    errors = xr.Dataset({name: histories.recorded(history, name) for name in measures})
+    per_draw = errors.mean("init")
+    parts = part_deviations(history, TRAIN, log=False)
+    scale, last = noise.scale(history), per_draw.isel(epoch=-1, drop=True).to_dataarray("measure")
+    thresholds = xr.DataArray(EPSILONS * scale.variance, {"epsilon": EPSILONS})
+    found = {
+        **{name: positive_interval(per_draw[name], level, parts, gaps=True) for name in measures},
+        **histories.run_counts(history),
+        **dead_runs(errors.to_dataarray("measure"), history.attrs.get("target_variance", np.nan)),
+        "emc_by_epsilon": estimate(last, thresholds, level, parts),
+    }
 
-    rules = {"default": ("train_mse", threshold, default_rule(surfaces["train_mse"], threshold))}
+    default = estimate(per_draw["train_mse"], xr.DataArray(epsilon * scale.variance), level, parts)
+    rules = {"default": _rule(history, default, "train_mse", epsilon * scale.variance, level)}
     noise_sd = float(history.attrs.get("noise_sd", np.nan))
     if noise_sd > 0 and "batch_loss" in errors and errors["batch_loss"].notnull().any():
-        rules["thesis"] = (
-            "batch_loss",
-            noise_sd,
-            thesis_rule(errors["batch_loss"], noise_sd, thesis_level),
-        )
-    results = []
-    for name, limit, found in rules.values():
-        own_emc = largest_passing(per_draw[name] <= limit).where(_known(per_draw[name], limit))
-        log_error = histories.log_per_draw(errors[name], histories.floor(history, name))
-        trend = growth(own_emc, log_error, level)
-        results.append(found.assign(trend).assign(threshold=limit, error=name))
+        passed = thesis_rule(errors["batch_loss"], noise_sd, thesis_level)
+        unbounded = with_bounds(passed, passed * np.nan, passed * np.nan)
+        rules["thesis"] = _rule(history, unbounded, "batch_loss", noise_sd, level)
+        found["thesis_emc"] = by_ensemble(errors["batch_loss"], noise_sd, thesis_level)
+        thresholds = xr.DataArray(TIMES_SIGMA * noise_sd, {"times_sigma": TIMES_SIGMA})
+        found["batch_loss_emc"] = estimate(per_draw["batch_loss"], thresholds, level)
 
-    result = xr.concat(results, "rule", data_vars="all").assign_coords(rule=list(rules))
-    result = result.assign(surfaces | histories.run_counts(history))
-    options = {"epsilon": epsilon, "level": level, "thesis_level": thesis_level}
+    result = xr.concat(rules.values(), "rule", data_vars="all").assign_coords(rule=list(rules))
+    result = result.assign(found).assign_coords(models.coords)
+    options: dict[str, float | str] = {
+        "epsilon": epsilon,
+        "level": level,
+        "thesis_level": thesis_level,
+    }
+    options["study_settings"] = history.attrs.get("study_settings", "{}")
     result.attrs = histories.attributes(history) | scale.attributes | options
-    return result.assign_coords(history["model"].coords).transpose("rule", "statistic", ...)
+    return result.transpose("rule", "statistic", ...)
 
 
-def largest_passing(passes: xr.DataArray) -> xr.DataArray:
-    """The largest sample size that passes, or 0."""
-    return (passes * passes["n"]).max("n").astype(float)
-
-
-def default_rule(mean_error: xr.DataArray, threshold: float) -> xr.Dataset:
-    """Definition 2.7.1: the largest n whose expected training error is at most `threshold`.
-
-    Its interval inverts those of `mean_error`. EMC may lie between two sizes that were tried, so
-    the upper end is the next size after the last that could pass.
-    """
-    mean, low, high = (mean_error.isel(statistic=i, drop=True) for i in range(3))
-    sizes = mean["n"].astype(float)
-    lower = largest_passing(high <= threshold)
-    upper = sizes.where(sizes > largest_passing(low <= threshold), np.inf).min("n")
-    has_interval = low.notnull().any("n")
-    return _outcome(
-        largest_passing(mean <= threshold).where(_known(mean, threshold)),
-        lower.where(has_interval),
-        upper.where(has_interval),
-        float(sizes.max()),
-    )
-
-
-def thesis_rule(batch_loss: xr.DataArray, noise_sd: float, level: float) -> xr.Dataset:
-    """Thesis §2.7.2: the largest n whose interval for all runs' mean loss starts under σ."""
-    runs = batch_loss.stack(run=("draw", "init")).drop_vars(["run", "draw", "init"])
-    mean, low, _ = t_interval(runs.rename(run="draw"), level).drop_vars("statistic")
-    known = _known(mean, noise_sd) & (runs.sizes["run"] > 1)
-    emc = largest_passing(low < noise_sd).where(known)
-    return _outcome(emc, emc * np.nan, emc * np.nan, float(runs["n"].max()))
-
-
-def _known(error: xr.DataArray, threshold: float) -> xr.DataArray:
-    return error.notnull().any("n") & bool(np.isfinite(threshold))
-
-
-def _outcome(
-    emc: xr.DataArray, lower: xr.DataArray, upper: xr.DataArray, largest: float
+def _rule(
+    history: xr.Dataset, emc: xr.DataArray, measure: str, threshold: float, level: float
 ) -> xr.Dataset:
-    """Replace an EMC outside the sizes tried by a status."""
-    cases = [emc.isnull(), emc == 0, emc == largest]
-    status = emc.copy(data=np.select(cases, [UNKNOWN, NEVER, CENSORED], ESTIMATED))
-    bounded = with_bounds(emc.where(status == ESTIMATED), lower, upper)
-    return xr.Dataset({"emc": bounded.where(emc.notnull()), "status": status})
+    """One rule's variables. An EMC outside the sizes tried is replaced by a status."""
+    middle, lower, upper = emc.drop_vars("statistic")
+    cases = [middle.isnull(), middle == 0, middle == history["n"].max()]
+    status = middle.copy(data=np.select(cases, [UNKNOWN, NEVER, CENSORED], ESTIMATED))
+    errors = histories.recorded(history, measure)
+    own_emc = largest_passing(errors.mean("init", skipna=False) <= threshold)
+    is_known = errors.notnull().all("init").any("n") & bool(np.isfinite(threshold))
+    log_error = histories.log_per_draw(errors, histories.floor(history, measure))
+    return xr.Dataset(
+        {
+            "emc": with_bounds(middle.where(status == ESTIMATED), lower, upper),
+            "status": status,
+            **growth(own_emc.where(is_known), log_error, level),
+            "threshold": threshold,
+            "error": measure,
+        }
+    )
 
 
 def table(result: xr.Dataset) -> pd.DataFrame:
-    """One row per rule, model and epoch. The growth test repeats along epochs."""
-    names = ["emc", "status", "error", "threshold", "diverged_runs"]
-    names += ["growth", "growth_p", "growth_status", "error_ratio", "error_ratio_p"]
-    return flat_table(
-        result.assign(diverged_runs=result["diverged_runs"].sum("n"))[names],
-        ["rule", "model", "epoch"],
-    )
+    """One row per rule, model and epoch. All that follows `threshold` repeats along epochs."""
+    source = result.attrs.get("error_scale_source", "")
+    columns = {name: result[name] for name in ("emc", "status", "error", "threshold")}
+    columns["diverged_runs"] = result["diverged_runs"].sum("n")
+    for name in "growth", "growth_p", "growth_status", "error_ratio", "error_ratio_p":
+        columns[name] = result[name]
+    if "dead_runs" in result:  # results of format 1 lack these
+        columns["dead_runs"] = result["dead_runs"].sum("n", skipna=False)
+        columns["dead_ratio"] = result["dead_ratio"]
+        columns["scale"] = xr.where(result["rule"] == "default", source, "σ")
+    return flat_table(columns, ["rule", "model", "epoch"])

@@ -16,6 +16,8 @@ from redescent.stats.intervals import STATISTICS
 RESAMPLES = 1000
 NEAR = 2.0
 """The peak is "about" the EMC when their ratio is within this factor of 1."""
+EPSILONS = 0.01, 0.1, 0.5
+"""The ratio is also given at these thresholds, on which it depends."""
 
 
 def analyse(history: xr.Dataset, *, epsilon: float = 0.1, level: float = 0.95) -> xr.Dataset:
@@ -38,16 +40,23 @@ def analyse(history: xr.Dataset, *, epsilon: float = 0.1, level: float = 0.95) -
     test = means(histories.log_per_draw(last["test_mse"], lowest))
     train = np.log(means(last["train_mse"].mean("init", skipna=False)).clip(min=lowest))
     scale = noise.scale(history)
-    threshold = np.log(epsilon * scale.variance)
-    log_emc = _along("n", crossing, np.log(last["n"]), train, threshold)
-    verdicts = descent.table(descent.analyse(last, level=level)).to_dict("records")
-    rows = [_compare(verdict, test, log_emc, level) for verdict in verdicts]
-    variables = {
-        name: (("curve", "statistic")[: 1 + np.ndim(first)], [row[name] for row in rows])
-        for name, first in rows[0].items()
+    log_emc = {
+        share: _along("n", crossing, np.log(last["n"]), train, np.log(share * scale.variance))
+        for share in {epsilon, *EPSILONS}
     }
+    verdicts = descent.table(descent.analyse(last, level=level)).to_dict("records")
+    rows = {
+        share: [_compare(verdict, test, found, level) for verdict in verdicts]
+        for share, found in log_emc.items()
+    }
+    variables = {
+        name: (("curve", "statistic")[: 1 + np.ndim(first)], [row[name] for row in rows[epsilon]])
+        for name, first in rows[epsilon][0].items()
+    }
+    ratios = [[row["ratio"] for row in rows[share]] for share in EPSILONS]
+    variables["ratio_by_epsilon"] = ("epsilon", "curve", "statistic"), ratios
     options = {"epsilon": epsilon, "level": level, "near": NEAR} | scale.attributes
-    coords = {"statistic": list(STATISTICS)}
+    coords = {"statistic": list(STATISTICS), "epsilon": list(EPSILONS)}
     return xr.Dataset(variables, coords, histories.attributes(history) | options)
 
 
@@ -66,7 +75,9 @@ def _compare(
     else:
         family = test["model"][test["family"] == verdict["family"]].sortby("size").values
         curve = test.sel(model=family, n=verdict["n"])
-        sizes, n = np.log(curve["size"].values.clip(min=1)), np.log(verdict["n"])
+        # A size of zero, such as no penalty, stands a little before the others.
+        least = curve["size"].where(curve["size"] > 0).min().item()
+        sizes, n = np.log(curve["size"].values.clip(min=least / 2)), np.log(verdict["n"])
         peak = _along("model", highest_peak, sizes, curve).values
         by_size = log_emc.sel(model=family).transpose("resample", "model").values
         emc = np.array([np.interp(at, sizes, row) for at, row in zip(peak, by_size, strict=True)])
@@ -106,4 +117,7 @@ def _judge(ratio: float, lower: float, upper: float) -> str:
 def table(result: xr.Dataset) -> pd.DataFrame:
     """`peak` is a model size or an n, and `ratio` is EMC / n."""
     names = ["name", "axis", "shape", "hypothesis", "peak", "n", "emc", "ratio"]
-    return flat_table(result[names], ["curve"]).drop(columns="curve")
+    columns = {name: result[name] for name in names}
+    for share in result["epsilon"].values if "epsilon" in result.dims else ():  # not in format 1
+        columns[f"ratio_at_{share:g}"] = result["ratio_by_epsilon"].sel(epsilon=share)
+    return flat_table(columns, ["curve"]).drop(columns="curve")

@@ -2,9 +2,10 @@
 
 from collections import Counter
 
+import numpy as np
 import xarray as xr
 
-from redescent.report.numbers import interval, number
+from redescent.report.numbers import interval, number, p_value
 
 ESTIMATED = "estimated"
 NEVER = "never reached"
@@ -13,26 +14,78 @@ UNKNOWN = "unknown"
 
 
 def emc(result: xr.Dataset) -> list[str]:
+    """Each model's EMC, then its growth, then the runs that died."""
     last = result.sel(rule="default").isel(epoch=-1)
-    return [_size(last.sel(model=model)) for model in last["model"].values]
+    models = [last.sel(model=model) for model in last["model"].values]
+    when = f" by epoch {last['epoch'].item():,}" if result.sizes["epoch"] > 1 else ""
+    sizes = [f"{_rows(one)} for {one['model'].item()}" for one in models]
+    first = (
+        f"The effective model complexity (EMC), the largest sample that training fits{when}, is"
+        f" {'; '.join(sizes)}. To fit is to reach a mean training MSE of {threshold(last)}."
+    )
+    return [first, *filter(None, [*map(_growth, models), *map(_dead, models)])]
 
 
-def _size(one: xr.Dataset) -> str:
-    rows = {
-        ESTIMATED: f"{interval(*one['emc'].values)} training rows",
-        NEVER: f"under {one['n'].min().item():,} rows, the fewest tried",
-        CENSORED: f"at least {one['n'].max().item():,} rows, the most tried",
-        UNKNOWN: "unknown",
-    }
+def threshold(one: xr.Dataset) -> str:
+    """Such as `0.025 (0.1 × σ²)`. Results of format 1 do not name their scale."""
+    value, source = number(one["threshold"].item()), one.attrs.get("error_scale_source")
+    return f"{value} ({one.attrs['epsilon']:g} × {source})" if source else value
+
+
+def _rows(one: xr.Dataset) -> str:
+    estimate, lower, upper = one["emc"].values
+    least, largest = one["n"].min().item(), one["n"].max().item()
+    if one["status"] == ESTIMATED:
+        return f"{interval(estimate, lower, np.floor(upper))} rows"
+    if one["status"] == NEVER:
+        doubt = (
+            f", though up to {min(upper, largest):,.0f} is not excluded" if upper > least else ""
+        )
+        return f"under {least:,} rows (the fewest tried{doubt})"
+    if one["status"] == CENSORED:
+        doubt = f", though {lower:,.0f} is not excluded" if lower < largest else ""
+        return f"at least {largest:,} rows (the most tried{doubt})"
+    return UNKNOWN
+
+
+def _growth(one: xr.Dataset) -> str:
+    if one["growth_p"].isnull():
+        return ""
+    grows = one["growth_p"] <= 1 - one.attrs["level"]
     return (
-        f"The effective model complexity (EMC) of {one['model'].item()}, the largest sample that it"
-        f" fits to a training MSE of {number(one['threshold'].item())} by epoch"
-        f" {one['epoch'].item():,}, is {rows[one['status'].item()]}."
+        f"{'The' if grows else 'It is undecided whether the'} EMC of {one['model'].item()} grows"
+        f" with training: it changes by {interval(*one['growth'].values)} rows from the earlier"
+        f" half of the recorded epochs to the later ({p_value(one['growth_p'].item())})."
+    )
+
+
+def _dead(one: xr.Dataset) -> str:
+    if "dead_runs" not in one or not one["dead_runs"].sum():
+        return ""
+    return (
+        f"Of the {int(one['runs'].sum()):,} runs of {one['model'].item()},"
+        f" {int(one['dead_runs'].sum()):,} died: they learnt next to nothing where most did. They"
+        f" raise its final mean training MSE by {one['dead_ratio'].item() - 1:.0%}."
     )
 
 
 def emc_peak(result: xr.Dataset) -> list[str]:
     counts = Counter(result["hypothesis"].values).most_common()
     outcomes = ", ".join(f"{outcome} in {count}" for outcome, count in counts)
-    cases = result.sizes["curve"]
-    return [f"That test error peaks where n is near the EMC is {outcomes} of {cases} cases."]
+    scale = result.attrs.get("error_scale_source", "the scale of the errors")
+    said = [
+        f"With ε = {result.attrs['epsilon']:g} × {scale}, that test error peaks where n is near the"
+        f" EMC is {outcomes} of {result.sizes['curve']} cases."
+    ]
+    if "ratio_by_epsilon" in result and result["ratio_by_epsilon"].notnull().any():
+        ratios = result["ratio_by_epsilon"].sel(statistic="estimate")
+        spans = [
+            f"{_span(ratio)} at ε = {ratio['epsilon'].item():g}"
+            for ratio in ratios.dropna("epsilon", how="all")
+        ]
+        said.append(f"EMC / n at the peaks depends on the threshold: it is {', '.join(spans)}.")
+    return said
+
+
+def _span(values: xr.DataArray) -> str:
+    return " to ".join(dict.fromkeys(number(end.item()) for end in (values.min(), values.max())))
