@@ -1,12 +1,12 @@
 """Measure the analyses' false alarms, power and coverage, and print Markdown tables.
 
-PYTHONPATH=src python -m benchmarks.calibration [--studies 1000] [nulls controls tables emc]
+PYTHONPATH=src python -m benchmarks.calibration [--studies 1000] [section ...]
 """
 
 import argparse
 import zlib
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import xarray as xr
@@ -14,9 +14,12 @@ import xarray as xr
 from benchmarks import simulations
 from redescent.analysis import descent, emc
 from redescent.analysis.curves import Curve
-from redescent.analysis.descent.verdict import judge
+from redescent.analysis.descent.verdict import Verdict, is_final, judge
 
 DRAWS = (4, 8, 16, 32)
+LOOKS = (16, 32, 64, 128, 256)
+POINTS = {"model": 12, "epoch": 100}
+AXES = {"model": "12 sizes", "epoch": "100 epochs"}
 PEAKED = ("peak", "double descent")
 CONTROLS = {
     "least squares": simulations.least_squares_control,
@@ -36,15 +39,46 @@ def stream(*identity: object) -> np.random.Generator:
     return np.random.default_rng(zlib.crc32(repr(identity).encode()))
 
 
+def as_curve(axis: str, log_error: np.ndarray) -> Curve:
+    unknown = np.full_like(log_error, np.nan)
+    return Curve(axis, {}, np.arange(1.0, log_error.shape[1] + 1), log_error, unknown, unknown[0])
+
+
+def add_draws(axis: str, log_error: np.ndarray) -> tuple[Verdict, int]:
+    """The verdict at which `descent.settled` stops a study of one curve, and its draws."""
+    for draws in LOOKS:
+        verdict = judge(as_curve(axis, log_error[:draws]), 0.95, 1.05, len(LOOKS))
+        if is_final(verdict.answer, verdict.p_value, verdict.draws_needed, 0.95):
+            break
+    return verdict, draws
+
+
+def answered(answer: str, truth: np.ndarray, noise: str, axis: str, studies: int) -> float:
+    """The share of studies that end with this answer, when draws are added until it is settled."""
+    rng = stream(answer, truth.tolist(), noise)
+    errors = (truth + simulations.noise(rng, noise, LOOKS[-1], len(truth)) for _ in range(studies))
+    return float(np.mean([add_draws(axis, error)[0].answer == answer for error in errors]))
+
+
+def settled_as_foretold(noise: str, studies: int) -> float:
+    """Of flat curves that 16 draws leave undecided, the share that `draws_needed` then settles."""
+    rng, settled = stream("foretold", noise), []
+    for _ in range(studies):
+        first = simulations.noise(rng, noise, 16, 12)
+        verdict = judge(as_curve("model", first), 0.95)
+        if verdict.answer == "undecided":
+            more = simulations.noise(rng, noise, int(verdict.draws_needed) - 16, 12)
+            settled.append(judge(as_curve("model", np.vstack([first, more])), 0.95).answer)
+    return 1 - settled.count("undecided") / len(settled)
+
+
 @cache
 def null_verdicts(shape: str, noise: str, draws: int, studies: int, axis: str) -> list[str]:
     """The shapes given to studies without a peak, of 300 epochs or of 20 model sizes."""
     rng, points = stream(shape, noise, draws, axis), 300 if axis == "epoch" else 20
-    truth, positions = simulations.null_curve(shape, points), np.arange(1.0, points + 1)
-    unknown = np.full((draws, points), np.nan)
+    truth = simulations.null_curve(shape, points)
     errors = (truth + simulations.noise(rng, noise, draws, points) for _ in range(studies))
-    curves = (Curve(axis, {}, positions, error, unknown, unknown[0]) for error in errors)
-    return [judge(curve, 0.95).shape for curve in curves]
+    return [judge(as_curve(axis, error), 0.95).shape for error in errors]
 
 
 def false_peaks(shape: str, noise: str, draws: int, studies: int, axis: str = "epoch") -> float:
@@ -82,31 +116,51 @@ def emc_coverage(setting: str, draws: int, studies: int) -> float:
     return float(np.mean((lower <= truth) & (truth <= upper)))
 
 
-def show(title: str, draws: Sequence[int], rows: Iterable[tuple[str, Sequence[float]]]) -> None:
-    print(f"| {title} | " + " | ".join(f"{count} draws" for count in draws) + " |")
-    print("|---" * (len(draws) + 1) + "|")
+def show(
+    title: str, columns: Sequence[int | str], rows: Iterable[tuple[str, Sequence[float]]]
+) -> None:
+    """A column that is a number is so many draws."""
+    names = [name if isinstance(name, str) else f"{name} draws" for name in columns]
+    print(f"| {title} | {' | '.join(names)} |")
+    print("|---" * (len(columns) + 1) + "|")
     for label, shares in rows:
         print(f"| {label} | " + " | ".join(f"{share:.1%}" for share in shares) + " |", flush=True)
     print()
 
 
+def show_answers(studies: int) -> None:
+    def row(answer: str, truth: Callable[[int], np.ndarray], noise: str) -> list[float]:
+        return [answered(answer, truth(POINTS[axis]), noise, axis, studies) for axis in AXES]
+
+    columns, falling = list(AXES.values()), partial(simulations.null_curve, "falling")
+    for title, answer, truth, noises in [
+        ("Peak of ×1.1 found", "peak", simulations.small_peak, ["SD 0.15"]),
+        ("False `no peak`", "no peak", simulations.peak_at_the_margin, simulations.NOISES),
+        ("False `peak`", "peak", falling, simulations.NOISES),
+    ]:
+        show(title, columns, ((noise, row(answer, truth, noise)) for noise in noises))
+
+
+def show_forecasts(studies: int) -> None:
+    rows = ((noise, [settled_as_foretold(noise, studies)]) for noise in ("SD 0.15", "skewed"))
+    show("Settled by `draws_needed`", ["12 sizes"], rows)
+
+
 def show_nulls(studies: int) -> None:
-    cases = [(shape, noise) for shape in simulations.NULL_SHAPES for noise in simulations.NOISES]
-    for axis, title, draws in (("epoch", "300 epochs", DRAWS), ("model", "20 sizes", [5])):
-        peaks = (
-            (", ".join(case), [false_peaks(*case, count, studies, axis) for count in draws])
-            for case in cases
-        )
-        show(f"False peaks, {title}", draws, peaks)
-        moves = (
-            (noise, [false_moves(noise, count, studies, axis) for count in draws])
-            for noise in simulations.NOISES
-        )
-        show(f"Any move on a flat curve, {title}", draws, moves)
+    def row(noise: str) -> list[float]:
+        sizes = [
+            false_peaks(shape, noise, 5, studies, "model") for shape in simulations.NULL_SHAPES
+        ]
+        epochs = false_peaks("falling", noise, 8, studies)
+        return [false_moves(noise, 5, studies, "model"), *sizes, epochs]
+
+    columns = ["Any move, flat", *simulations.NULL_SHAPES, "falling, 300 epochs"]
+    show("Fixed draws", columns, ((noise, row(noise)) for noise in simulations.NOISES))
 
 
 def show_controls(studies: int) -> None:
-    show("Peaks found", [16], ((name, [power(name, 16, studies)]) for name in CONTROLS))
+    rows = ((name, [power(name, 16, studies // 10)]) for name in CONTROLS)
+    show(f"Peaks found ({studies // 10:,} studies)", [16], rows)
 
 
 def show_tables(studies: int) -> None:
@@ -132,6 +186,8 @@ def show_emc(studies: int) -> None:
 
 
 SECTIONS: dict[str, Callable[[int], None]] = {
+    "answers": show_answers,
+    "forecasts": show_forecasts,
     "nulls": show_nulls,
     "controls": show_controls,
     "tables": show_tables,

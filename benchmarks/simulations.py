@@ -51,10 +51,27 @@ def null_curve(shape: str, points: int) -> np.ndarray:
     return {"flat": 0 * x, "falling": 2 * fall + late_fall, "U-shaped": 2 * fall + rise}[shape]
 
 
+def peak_at_the_margin(points: int, margin: float = 1.05) -> np.ndarray:
+    """A log error whose peak is one point wide, in a valley so steep that nothing else is in doubt.
+
+    That is where `no peak` comes easiest.
+    """
+    distance = np.abs(np.arange(points) - points // 2)
+    return np.where(distance, distance - 1.0, np.log(margin))
+
+
+def small_peak(points: int, factor: float = 1.1) -> np.ndarray:
+    """A flat log error, with a triangular peak that is a sixth of the curve wide at its base."""
+    distance = np.abs(np.arange(points) - points // 2)
+    return np.log(factor) * np.maximum(1 - distance / (points / 12), 0)
+
+
 def noise(rng: np.random.Generator, kind: str, draws: int, points: int) -> np.ndarray:
     """Noise on the log error, with the same mean at every point, and a level for each draw."""
     size = draws, points
-    if kind == "smooth":  # a few slow waves along the logarithm of the position
+    if kind == "SD 0.15":
+        wiggle = 1.5 * rng.standard_normal(size)
+    elif kind == "smooth":  # a few slow waves along the logarithm of the position
         phase = np.pi * np.log(np.arange(1, points + 1)) / np.log(points)
         wiggle = rng.standard_normal((draws, 4)) @ np.cos(np.arange(1, 5)[:, None] * phase)
     elif kind == "autocorrelated":

@@ -109,10 +109,12 @@ def test_an_unfinished_draw_hides_no_peak():
     assert (row["shape"], row["peak"], row["diverged_runs"]) == ("double descent", 4, 0)
 
 
-@pytest.mark.parametrize(("draws", "value"), [(0, np.inf), (slice(12), np.inf), (slice(9), np.nan)])
+@pytest.mark.parametrize(
+    ("draws", "value"), [(0, np.inf), (slice(12), np.inf), (slice(9), np.nan), (slice(12), np.nan)]
+)
 def test_a_gap_is_no_evidence_against_a_peak(draws, value):
     row = with_gap([16, 8, 4, 2, 1], draws, 2, value)
-    assert (row["shape"], row["missed"]) == ("descent", np.inf)
+    assert (row["answer"], row["shape"], row["missed"]) == ("undecided", "descent", np.inf)
 
 
 def test_the_survivors_of_a_divergence_make_no_valley():

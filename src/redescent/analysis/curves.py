@@ -121,6 +121,15 @@ def _is_constant(values: np.ndarray) -> bool:
     return bool(np.isfinite(values).all() and (values == values[:, :1]).all())
 
 
+def _tried(axis: str, measured: np.ndarray) -> np.ndarray:
+    """An epoch between two validations is no point. A size between two others is a gap."""
+    if not measured.any():
+        return ~measured
+    if axis == "epoch":
+        return measured
+    return np.logical_or.accumulate(measured) & np.logical_or.accumulate(measured[::-1])[::-1]
+
+
 def _curve(axis: str, cut: Cut, time: str) -> Curve:
     fields = cut.values.transpose(..., axis)
     fixed = (name for name in ("model", "n", "size", "n_parameters") if not fields[name].ndim)
@@ -128,9 +137,7 @@ def _curve(axis: str, cut: Cut, time: str) -> Curve:
     if label.get("n") == UNKNOWN_N:
         del label["n"]
     along = {"epoch": time, "n": "n"}.get(axis) or size_label(fields).lower() or "size"
-    # Where no run was measured there is no point, as between two validations.
-    tried = fields["log_error"].notnull().values.any(axis=0)
-    tried |= not tried.any()
+    tried = _tried(axis, fields["log_error"].notnull().values.any(axis=0))
     arrays = fields.drop_vars("diverged_runs").data_vars
     return Curve(
         axis=axis,

@@ -1,5 +1,6 @@
 """Cut anything that runs over model, n and epoch into lines along one of the three."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -47,7 +48,8 @@ def size_label(data: xr.Dataset) -> str:
 
 def main_axis(data: xr.Dataset, variable: str = "") -> str:
     """The axis of a study's main figure, or of that of `variable`, which may have no epochs."""
-    swept = int((data["family"] != UNSWEPT).sum())
+    members = Counter(data["family"].values)
+    swept = sum(count for family, count in members.items() if family != UNSWEPT and count > 1)
     if data.sizes["n"] > max(swept, 1):
         return "n"
     epochs = data.get(variable, data).sizes.get("epoch", 1)

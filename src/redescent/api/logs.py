@@ -48,9 +48,10 @@ def as_history(log: pd.DataFrame | str | PathLike) -> xr.Dataset:
             "the curves need rows, and a column of errors such as `test_mse`, `val_loss` or"
             f" `train_loss`; they have {', '.join(log.columns)}"
         )
-    # Loggers give other things, such as the learning rate, rows of their own.
-    has_error = log[[sources[name] for name in errors]].notna().any(axis="columns")
-    log = log[log.loc[:, log[has_error].isna().all()].isna().all(axis="columns")]
+    if sources.keys() & {"epoch", "step"}:
+        # Loggers give other things, such as the learning rate, rows of their own.
+        has_error = log[[sources[name] for name in errors]].notna().any(axis="columns")
+        log = log[log.loc[:, log[has_error].isna().all()].isna().all(axis="columns")]
     rows = pd.DataFrame({name: log[column] for name, column in sources.items()})
     time = "step" if "step" in rows and "epoch" not in rows else "epoch"
     rows = _with_runs(rows.rename(columns={time: "epoch"}), errors, sources)
