@@ -53,6 +53,7 @@ def test_several_peaks_are_counted_and_placed_along_real_sizes(tmp_path):
     row = verdict(history)
     assert (row["peaks"], row["peak"], row["peak1_at"], row["peak2_at"]) == (2, 1, 0.01, 1)
     assert row["sentence"].startswith("2 peaks, at penalty 0.01 and penalty 1.")
+    assert row["train_jump"] == "not applicable"
     assert redescent.plot(history).axes[0].get_xlim()[0] <= 0
     one = along("model", [1, 3, 1])
     joined = across_variants.analyse({"a": descent.analyse(history), "b": descent.analyse(one)})

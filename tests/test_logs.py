@@ -78,6 +78,8 @@ def test_a_single_run_is_described():
     assert (row["answer"], row["peaks"]) == ("undecided", 0)
     assert "lowest at epoch 24" in row["sentence"]
     assert "is at epoch 14, and may be chance" in row["sentence"]
+    keras = pd.DataFrame({"loss": [3, 2, 1], "val_loss": [3, 2, 2.5]})
+    assert "lowest at epoch 2 " in verdict(keras)["sentence"]
 
 
 def test_losses_that_turn_to_nan_for_good_have_diverged():

@@ -137,7 +137,7 @@ def _curve(axis: str, cut: Cut, time: str) -> Curve:
     if label.get("n") == UNKNOWN_N:
         del label["n"]
     along = {"epoch": time, "n": "n"}.get(axis) or size_label(fields).lower() or "size"
-    tried = _tried(axis, fields["log_error"].notnull().values.any(axis=0))
+    tried = _tried(axis, fields["log_error"].notnull().any("draw").values)
     arrays = fields.drop_vars("diverged_runs").data_vars
     return Curve(
         axis=axis,

@@ -41,7 +41,7 @@ def geometric_mean(history: xr.Dataset, name: str, level: float) -> xr.DataArray
     parts = part_deviations(history, MEASURES[name], log=True) if is_error else None
     logs = histories.log_per_draw(values, histories.floor(history, name))
     interval = t_interval(logs, level, parts, gaps=is_error)
-    return xr.ufuncs.exp(interval) * (values != 0).any(("draw", "init"))
+    return xr.ufuncs.exp(interval) * (values > 0).any(("draw", "init"))
 
 
 def arithmetic_mean(history: xr.Dataset, measure: Measure, level: float) -> xr.DataArray:

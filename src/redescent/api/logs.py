@@ -53,6 +53,8 @@ def as_history(log: pd.DataFrame | str | PathLike) -> xr.Dataset:
         has_error = log[[sources[name] for name in errors]].notna().any(axis="columns")
         log = log[log.loc[:, log[has_error].isna().all()].isna().all(axis="columns")]
     rows = pd.DataFrame({name: log[column] for name, column in sources.items()})
+    if len(sources) == len(errors):  # nothing but errors, as in Keras's history
+        rows["epoch"] = rows.index + 1
     time = "step" if "step" in rows and "epoch" not in rows else "epoch"
     rows = _with_runs(rows.rename(columns={time: "epoch"}), errors, sources)
     models = rows.assign(n_parameters=log.get("n_parameters", np.nan))
@@ -149,7 +151,8 @@ def _by_epoch(rows: pd.DataFrame, errors: list[str]) -> pd.DataFrame:
     for name in errors:
         measured = rows.dropna(subset=name)
         if (twice := measured.duplicated(moment)).any():
-            where = ", ".join(f"{key} = {measured.loc[twice, key].iloc[0]}" for key in moment)
+            varied = [key for key in moment if rows[key].nunique() > 1] or ["model"]
+            where = ", ".join(f"{key} = {measured.loc[twice, key].iloc[0]}" for key in varied)
             raise InputError(
                 f"two rows have {where}; tell them apart by `model`, `size`, `draw`, `seed`,"
                 " `epoch` or `step`"

@@ -10,6 +10,8 @@ from redescent.analysis.descent import bound, moves
 from redescent.stats.simultaneous import MIN_DRAWS, Comparisons, compare, compare_apart
 
 MIN_POINTS = 3
+RAISE_TRAINING_ERROR = ("n", "penalty", "ridge", "lasso", "alpha")
+"""Along these, training error grows whatever the step size."""
 NARROW_SHARE = 0.1
 """The share of the error rate that goes to a search for peaks that bins of epochs would hide."""
 
@@ -133,8 +135,8 @@ def _significant_moves(curve: Curve, pairs: Comparisons, level: float) -> Verdic
 
 def train_jump(curve: Curve, found: list[moves.Move], level: float) -> str:
     """Whether training error rose significantly during a rise of the curve."""
-    if curve.axis == "n":
-        return "not applicable"  # training error grows with n whatever the step size
+    if curve.label.get("along") in RAISE_TRAINING_ERROR:
+        return "not applicable"
     if not np.isfinite(curve.log_train).any(axis=0).all():
         return "unknown"
     rises = [move for move in found if move.direction == "rise"]

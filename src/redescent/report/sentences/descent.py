@@ -60,7 +60,7 @@ def legend(verdict: xr.Dataset) -> str:
     if answer == "peak" and (peaks := int(verdict.get("peaks", 1))) > 1:
         return f"{peaks} peaks"
     if answer == "undecided" and np.isfinite(missed):
-        return f"undecided (any peak is under {_size(missed)})"
+        return f"undecided (peak ≤ {_size(missed)})"
     return answer if shape in (answer, "inconclusive") else f"{answer} ({shape})"
 
 
