@@ -123,6 +123,7 @@ studies:
     data: emc
     models: [small]
     sample_sizes: [20, 40, 60, 80, 100, 120, 140, 160, 180, 200, 220, 240, 260, 280, 300]
+    test_size: 200  # EMC reads only training errors
     draws: 10
     inits: 5
     training: {epochs: 120, batch_size: 20, learning_rate: 0.1, betas: [0.9, 0.999], shuffle: none}
@@ -134,7 +135,7 @@ studies:
     extends: emc
     data: emc_as_run
     models: [emc_small]
-    test_size: 20  # EMC reads only training errors
+    test_size: 20
     draws: 30
     emc: {epsilon: 10, thesis_level: 0.999}  # the thesis's threshold σ is about 10σ²
   learning_rates:
