@@ -91,9 +91,8 @@ def _draw_models(models: dict[str, xr.Dataset]) -> Figure:
     for axes in main, *more:
         _scale_rows(axes, sizes)
     _finish_errors(errors, first)
-    figure.suptitle(
-        f"ε is {threshold(first.sel(rule='default'))}", size="medium", x=0.01, ha="left"
-    )
+    thresholds = dict.fromkeys(threshold(one.sel(rule="default")) for one in models.values())
+    figure.suptitle(f"ε is {' and '.join(thresholds)}", size="medium", x=0.01, ha="left")
     errors.plot([], [], label="ε", **THRESHOLD)
     errors.plot([], [], "^", color="0.3", label="the largest sample tried is fitted")
     errors.plot([], [], "v", color="0.3", label="none is")
