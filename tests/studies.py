@@ -3,7 +3,7 @@
 import xarray as xr
 
 from redescent.plan.planner import make_plan
-from redescent.runtime.job import execute
+from redescent.runtime import serial
 
 DATA = {"kind": "gaussian", "features": 4, "noise_sd": 0.5}
 
@@ -20,6 +20,5 @@ def build(folder, name="history", data=DATA, models=None, config=None, **study):
         "studies": {"s": defaults | {"data": "d", "models": list(models)} | study},
     }
     plan, path = make_plan(own | (config or {})), name if "/" in name else f"studies/s/{name}.nc"
-    for step in plan.needed([path]).values():
-        execute(step.description(), plan.results)
+    serial.build(plan, [path])
     return xr.load_dataset(plan.results / path)

@@ -72,6 +72,10 @@ def grids(text, name="s"):
         ),
         ("studies: {s: {extends: emc, sample_sizes: [1]}}", "batch norm needs at least 2 rows"),
         ("studies: {s: {extends: experiment1, draws: 100000}}", "`max_core_hours` is 100"),
+        (
+            "studies: {s: {extends: least_squares, draws: 60000, test_size: 9}}\nmax_gigabytes: 1",
+            "GB of disk, and `max_gigabytes` is 1",
+        ),
         ("studies: {emc_surface: {extends: widths}}", "would both write figures/emc_surface.pdf"),
     ],
 )

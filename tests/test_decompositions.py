@@ -18,8 +18,8 @@ from redescent.figures import error_parts
 from redescent.figures import second_descent as second_descent_figure
 from redescent.plan.planner import plan_study
 from redescent.plan.steps import Plan
+from redescent.runtime import serial
 from redescent.runtime.imports import locate
-from redescent.runtime.job import execute
 from tests.histories import assert_saves
 
 GAUSSIAN = {"kind": "gaussian", "features": 10, "noise_sd": 0.5}
@@ -34,7 +34,7 @@ def build(folder, models, data=GAUSSIAN, **study):
     plan = Plan(load(own))
     for path, step in plan.needed(plan_study(plan, "s")).items():
         if not path.endswith(".pdf"):
-            execute(step.description(), folder)
+            serial.build(plan, [path])
         elif not step.function.startswith(
             ("redescent.figures.curves", "redescent.figures.ladders")
         ):

@@ -9,7 +9,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from redescent.plan.runs import ENGINES
+from redescent.plan.blocks import ENGINES
 from redescent.runtime import digests
 from redescent.runtime.launch import SERVER
 from redescent.runtime.step import Step
@@ -49,7 +49,7 @@ class Run:
 
     def plan(self, function):
         digests.forget()
-        return Step(f"own_steps:{function}", ["out.txt"]).description()
+        return Step("test", f"own_steps:{function}", ["out.txt"]).description()
 
     def start(self, description):
         launcher = self.python("-m", "redescent.runtime.launch", "results")
@@ -98,10 +98,10 @@ def test_jobs_are_forked_unless_they_want_threads_or_the_server_has_gone(run):
 
 def test_only_our_own_code_on_a_cpu_may_be_forked():
     train, engine = "redescent.training.train:train", ENGINES["torch"]
-    assert Step(train, [], imports=[engine]).may_fork
-    assert not Step(train, [], imports=[engine], gpu=True).may_fork
-    assert not Step(train, [], imports=[engine, "mine:Net"]).may_fork
-    assert not Step(train, [], imports=["sklearn.ensemble.BaggingRegressor"]).may_fork
+    assert Step("train_block", train, imports=[engine]).may_fork
+    assert not Step("train_block_on_gpu", train, imports=[engine]).may_fork
+    assert not Step("train_block", train, imports=[engine, "mine:Net"]).may_fork
+    assert not Step("train_block", train, imports=["sklearn.ensemble.BaggingRegressor"]).may_fork
 
 
 def test_a_failure_reaches_the_log_and_spares_later_jobs(run):

@@ -21,7 +21,7 @@ import yaml
 from studies import DATA
 
 from redescent.plan.planner import make_plan
-from redescent.runtime import job
+from redescent.runtime import serial
 from redescent.training import checkpoint
 
 ROOT = Path(__file__).parents[1]
@@ -43,8 +43,7 @@ def study(results, epochs, **config):
 
 def execute(own):
     plan = make_plan(own)
-    for step in plan.needed([HISTORY]).values():
-        job.execute(step.description(), plan.results)
+    serial.build(plan, [HISTORY])
     return xr.load_dataset(plan.results / HISTORY)
 
 
@@ -197,14 +196,14 @@ def test_kills_at_random_moments_change_no_number(tmp_path, unbroken, first):
     assert workflow.resumed_after() > 0
 
 
-def test_the_lock_of_a_living_run_is_kept_and_its_job_does_not_outlive_it(tmp_path):
+def test_the_claim_of_a_living_run_is_kept_and_its_job_does_not_outlive_it(tmp_path):
     workflow = Workflow(tmp_path / "run", 10_000_000)
     living = workflow.start()
     try:
         workflow.await_checkpoint(living)
         living.suspend()
         assert workflow.start().wait(60) == 1
-        assert "cannot be locked" in (workflow.folder / "output").read_text()
+        assert "another run is building s" in (workflow.folder / "output").read_text()
         kill(living, "snakemake")
     finally:
         with suppress(ProcessLookupError):

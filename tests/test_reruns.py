@@ -106,10 +106,19 @@ def test_a_figure_edit_only_redraws(checkout):
     assert checkout.build() == FIGURE
 
 
-def test_a_result_whose_description_is_gone_is_not_trusted(checkout):
-    """The Python API removes the description of what it overwrites."""
-    (checkout.results / ".steps/figures/tiny.pdf.json").unlink()
+def test_a_result_that_has_no_entry_or_is_cut_off_is_made_again(checkout):
+    (checkout.results / ".ledger/figures/tiny.json").unlink()
     assert checkout.build() == FIGURE
+    os.truncate(checkout.results / "studies/tiny/history.nc", 3000)
+    assert checkout.build() == DOWNSTREAM
+
+
+@pytest.mark.parametrize("module", ["runtime/saving.py", "config/base.py"])
+def test_an_edit_to_saving_or_to_a_constant_of_the_config_reruns_all(checkout, module):
+    checkout.append(f"src/redescent/{module}", "EDITED = 1\n")
+    blocks, others = trained(checkout.build())
+    assert blocks == ["least_squares", "mlp"]
+    assert others > DOWNSTREAM
 
 
 def test_an_engine_edit_retrains_its_networks(checkout):
@@ -134,14 +143,14 @@ def test_more_draws_train_only_the_new_ones(checkout):
     checkout.configure(draws=258)
     written = checkout.build("results/studies/tiny/history.nc")
     assert trained(written)[0] == ["least_squares", "mlp"]
-    for name in written - DOWNSTREAM:
+    for name in (name for name in written if name.startswith("runs/")):
         assert xr.load_dataset(checkout.results / name)["draw"].values.tolist() == [256, 257]
     xr.testing.assert_equal(checkout.history().isel(draw=slice(256)), before)
 
 
 def test_deleted_intermediates_come_back_with_the_same_numbers(checkout):
     before = checkout.history()
-    for folder in "runs", "calibrations", "studies":
+    for folder in "runs", "calibrations", "data", "studies":
         shutil.rmtree(checkout.results / folder)
     written = checkout.build("results/studies/tiny/history.nc", "--cores", "1")
     assert trained(written)[0] == ["least_squares", "mlp"]

@@ -34,7 +34,7 @@ def blocks(planned):
 def test_packing_changes_no_bit(tmp_path, monkeypatch, name):
     study = {"models": MODELS, "draws": 3, "inits": 2, "training": {"epochs": 9, "batch_size": 8}}
     together = build(tmp_path / "together", name, **study)
-    monkeypatch.setattr("redescent.plan.runs.BLOCK_RUNS", 1)
+    monkeypatch.setattr("redescent.plan.blocks.BLOCK_RUNS", 1)
     xr.testing.assert_equal(build(tmp_path / "apart", name, **study), together)
     assert [len(list(tmp_path.glob(f"{f}/runs/*"))) for f in ("together", "apart")] == [3, 18]
 
@@ -44,8 +44,8 @@ def test_a_gpu_gets_larger_blocks_and_only_the_networks():
     study["training"]["batch_size"] = 20
     on_cpu, on_gpu = (blocks(plan(device=device, **study)) for device in ("cpu", "cuda"))
     assert len(on_cpu) > 2
-    assert not any(step.gpu for step in on_cpu)
-    assert [(s.settings["block"].model.kind, s.gpu) for s in on_gpu] == [
+    assert not any(step.rule.endswith("gpu") for step in on_cpu)
+    assert [(s.settings["block"].model.kind, s.rule.endswith("gpu")) for s in on_gpu] == [
         ("skip", True),
         ("least_squares", False),
     ]
@@ -59,7 +59,7 @@ def test_ten_thousand_jobs_are_planned_in_ten_seconds():
 
 
 def test_joining_holds_one_block_of_predictions_at_a_time(tmp_path, monkeypatch):
-    monkeypatch.setattr("redescent.plan.runs.BLOCK_RUNS", 16)
+    monkeypatch.setattr("redescent.plan.blocks.BLOCK_RUNS", 16)
     peaks = []
     for draws in 32, 320:
         planned = plan(tmp_path, draws=draws, training={"epochs": 3})

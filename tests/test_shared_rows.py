@@ -3,10 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
-import xarray as xr
 
 from benchmarks import shared_rows as simulation
-from redescent.analysis.decomposition import bias_variance
 from tests.studies import build
 
 INPUTS = 10
@@ -35,10 +33,7 @@ def written(path, rows, copies=1, noise_sd=1):
 def least_squares(folder, table, sizes):
     models = {"line": {"kind": "least_squares"}}
     study = {"sample_sizes": sizes, "draws": 48, "analyses": ["bias_variance"]}
-    runs = [build(folder, name, table, models, **study) for name in ("history", "predictions")]
-    tables = map(xr.load_dataset, folder.glob("prepared/*.nc"))
-    (prepared,) = (one for one in tables if "t.csv" in one.attrs["account"])
-    return bias_variance.analyse(*runs, prepared, deterministic=["line"]).isel(model=0, epoch=0)
+    return build(folder, "bias_variance", table, models, **study).isel(model=0, epoch=0)
 
 
 def assert_variance(result, inflation=1):

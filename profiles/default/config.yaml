@@ -3,3 +3,4 @@ keep-going: true        # one failed job does not cost the others' results
 rerun-incomplete: true
 show-failed-logs: true
 scheduler: greedy       # the default solves an integer program for each round of jobs
+nolock: true            # a run claims its studies with locks that end with it, however it ends

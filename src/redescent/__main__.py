@@ -78,7 +78,7 @@ def init(data: dict[str, Any]) -> None:
     if os.path.lexists(CONFIG):
         raise InputError(f"{CONFIG} exists already. Edit it, or move it away to start again.")
     try:
-        text, source = starter(data, Path("results"))
+        text, source = starter(data)
     except InputError as error:
         hint = "\nWith init, give a setting as --set KEY=VALUE." * (":`" in str(error))
         raise InputError(f"{error}{hint}") from None
@@ -86,10 +86,12 @@ def init(data: dict[str, Any]) -> None:
     with CONFIG.open("x", encoding="utf-8") as file:
         file.write(text)
     if data["kind"] == "table":
-        prepared = storage.read_attributes(plan.results / source.step.outputs[0])
+        prepared = storage.read_attributes(plan.results / source.path)
         _print_columns(json.loads(prepared["account"]))
     else:
-        print(f"No table was given, so the data are simulated, with {source.features} inputs.")
+        print(
+            f"No table was given, so the data are simulated, with {source.extent.features} inputs."
+        )
     cores = os.cpu_count() or 1
     seconds = sum(step.seconds for step in plan.needed(plan.to_build()).values()) / cores
     print(f"\nWrote {CONFIG}. `redescent run` should take about {duration(seconds)}", end=" ")

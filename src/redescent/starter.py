@@ -1,12 +1,13 @@
 """A first config: a sweep across the interpolation threshold, sized to the data."""
 
 import json
-from pathlib import Path
 from typing import Any
 
-from redescent.config.config import validated
+from redescent.config.config import Config, validated
 from redescent.config.data import Data
-from redescent.plan.populations import Source, source
+from redescent.plan.sources import PreparedTable, Source, plan_source
+from redescent.plan.steps import Plan
+from redescent.runtime.serial import build
 
 SIMULATED = {"kind": "friedman", "snr": 2}
 PARAMETERS_PER_ROW = 0.25, 0.5, 0.75, 1, 1.5, 2, 3, 6, 12, 30
@@ -53,9 +54,13 @@ TABLE_HINT = """
     # Also: features, categories, drop, group, test_file, label_noise."""
 
 
-def starter(data: dict[str, Any], results: Path) -> tuple[str, Source]:
+def starter(data: dict[str, Any]) -> tuple[str, Source]:
     """The config as text, and what its data turned out to be."""
-    found = source(validated(Data, data), 0, results)
+    plan = Plan(Config())
+    source = plan_source(plan, validated(Data, data))
+    if isinstance(source, PreparedTable):
+        build(plan, [source.path])
+    found = source.extent
     per_unit = found.features + 2
     most = found.max_n or 2 * MAX_N
     n = min(max(100, 4 * per_unit), MAX_N, most)
@@ -73,4 +78,4 @@ def starter(data: dict[str, Any], results: Path) -> tuple[str, Source]:
         features=sizes([2, *(r * n for r in FEATURES_PER_ROW)]),
         sample_sizes=sizes(min(share * n, most) for share in EMC_SHARES),
     )
-    return text, found
+    return text, source

@@ -28,27 +28,43 @@ class Contents:
 
 
 @contextmanager
-def atomically(path: Path) -> Iterator[Path]:
-    """A path to write to, which becomes `path` only once it is whole and on the disk."""
+def writing(path: Path) -> Iterator[None]:
+    """Turn a failure to write into a message."""
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot make the folder {path.parent}: {error.strerror}") from error
-    # A job that outlived its run on a cluster may be writing the same file.
-    partial = path.with_name(f".partial-{secrets.token_hex(4)}-{path.name}")
-    try:
-        yield partial
-        with partial.open("rb+") as file:
-            os.fsync(file.fileno())
-        partial.replace(path)
+        yield
     except (OSError, RuntimeError) as error:
         # The netCDF library reports a full disk as "HDF error" or as "Permission denied".
         if not isinstance(error, OSError) and "NetCDF" not in str(error):
             raise
-        free = shutil.disk_usage(path.parent).free / 1e6
+        free = shutil.disk_usage(next(filter(os.path.exists, path.absolute().parents))).free / 1e6
         raise InputError(f"cannot write {path}, with {free:,.0f} MB free: {error}") from error
-    finally:
-        partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Name a result that cannot be read."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(
+            f"cannot read {path} ({error.strerror}). If it is damaged, delete it and run again."
+        ) from error
+
+
+@contextmanager
+def atomically(path: Path) -> Iterator[Path]:
+    """A path to write to, which becomes `path` only once it is whole and on the disk."""
+    # A job that outlived its run on a cluster may be writing the same file.
+    partial = path.with_name(f".partial-{secrets.token_hex(4)}-{path.name}")
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield partial
+            with partial.open("rb+") as file:
+                os.fsync(file.fileno())
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
 
 
 def partial_files(folder: Path) -> Iterator[tuple[Path, Path]]:
@@ -84,13 +100,13 @@ def _create(file: netCDF4.Dataset, name: str, dims: tuple[str, ...], values: np.
 
 
 def read_attributes(path: Path) -> dict[str, Any]:
-    with netCDF4.Dataset(path) as file:
+    with reading(path), netCDF4.Dataset(path) as file:
         return dict(file.__dict__)
 
 
 def read_variables(path: Path) -> Iterator[tuple[str, tuple[str, ...], Any]]:
     """Each variable's name and dimensions, and a function that reads its values."""
-    with netCDF4.Dataset(path) as file:
+    with reading(path), netCDF4.Dataset(path) as file:
         file.set_auto_mask(False)
         for name, variable in file.variables.items():
             kind = bool if "dtype" in variable.ncattrs() else variable.dtype

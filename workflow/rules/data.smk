@@ -1,54 +1,32 @@
-CALIBRATIONS = Steps("calibrations/{digest}.nc")
-
-
-rule calibrate_noise:
-    input:
-        CALIBRATIONS.inputs,
+use rule run_step as calibrate_noise with:
+    """Measure the target function's spread, from which the noise level follows."""
     output:
-        "<results>/calibrations/{digest}.nc",
+        "<results>/calibrations/{calibration}.nc",
     log:
-        "<results>/logs/calibrations/{digest}.log",
-    priority: CALIBRATIONS.priority
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=CALIBRATIONS.memory,
-        runtime=CALIBRATIONS.minutes,
-    params:
-        run=job_command,
-        title=CALIBRATIONS.title,
-        step=CALIBRATIONS.description,
-    message:
-        "{params.title}"
-    shell:
-        "{params.run} <<< {params.step:q} &> {log:q}"
+        "<results>/logs/calibrations/{calibration}.log",
 
 
-DATA = Steps("data/{study}.nc")
-
-
-rule simulate_data:
+use rule run_step as simulate_data with:
+    """Draw training and test rows from a target function."""
     input:
-        DATA.inputs,
-        step="<results>/.steps/data/{study}.nc.json",
+        calibration=JOBS.inputs,
     output:
-        "<results>/data/{study}.nc",
+        "<results>/data/{data}.nc",
     log:
-        "<results>/logs/data/{study}.log",
-    wildcard_constraints:
-        study=DATA.names("study"),
-    priority: DATA.priority
+        "<results>/logs/data/{data}.log",
+
+
+# A checkpoint, since the table's size decides the training jobs. `use rule` cannot make one.
+checkpoint prepare_table:
+    """Read, check and encode a table."""
+    output:
+        "<results>/prepared/{prepared}.nc",
+    log:
+        "<results>/logs/prepared/{prepared}.log",
+    priority: JOBS.priority
     conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=DATA.memory,
-        runtime=DATA.minutes,
+        "../../envs/environment.yaml"
     params:
-        run=job_command,
-        title=DATA.title,
-    message:
-        "{params.title}"
+        command=JOBS.command,
     shell:
-        "{params.run} < {input.step:q} &> {log:q}"
+        "{params.command} &> {log:q}"

@@ -1,34 +1,30 @@
-FIGURES = Steps("figures/{figure}.pdf")
-
-
-rule draw_figure:
+use rule run_step as draw_figure with:
+    """Draw saved statistics, as PDF and PNG."""
     input:
-        FIGURES.inputs,
-        step="<results>/.steps/figures/{figure}.pdf.json",
+        statistics=JOBS.inputs,
     output:
         "<results>/figures/{figure}.pdf",
         report(
             "<results>/figures/{figure}.png",
             caption="../report/figure.rst",
-            category=study_of,
+            category=JOBS.study,
             labels={"figure": "{figure}"},
         ),
     log:
         "<results>/logs/figures/{figure}.log",
     wildcard_constraints:
-        figure=FIGURES.names("figure"),
-    priority: FIGURES.priority
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=FIGURES.memory,
-        runtime=FIGURES.minutes,
+        figure=JOBS.names("draw_figure", "figure"),
     params:
-        run=job_command,
-        title=FIGURES.title,
-        caption=caption,
-    message:
-        "{params.title}"
-    shell:
-        "{params.run} < {input.step:q} &> {log:q}"
+        caption=JOBS.caption,
+
+
+use rule run_step as write_table with:
+    """Write a table that belongs to one of the two papers."""
+    input:
+        statistics=JOBS.inputs,
+    output:
+        "<results>/tables/{table}.csv",
+    log:
+        "<results>/logs/tables/{table}.log",
+    wildcard_constraints:
+        table=JOBS.names("write_table", "table"),

@@ -1,24 +1,37 @@
-REPORT = Steps("report.html")
-
-
-rule write_report:
+use rule run_step as write_report with:
+    """Write one offline page with the findings, figures and tables of the studies in `run`."""
     input:
-        REPORT.inputs,
-        step="<results>/.steps/report.html.json",
+        results=JOBS.inputs,
     output:
         report("<results>/report.html", caption="../report/findings.rst", category="Findings"),
     log:
         "<results>/logs/report.log",
+
+
+use rule run_step as write_page with:
+    """Fill in the numbers of a page of the docs."""
+    input:
+        tables=JOBS.inputs,
+    output:
+        "<results>/pages/{page}.md",
+    log:
+        "<results>/logs/pages/{page}.log",
+    wildcard_constraints:
+        page=JOBS.names("write_page", "page"),
+
+
+rule docs:
+    """Copy the pages in `run`, and their figures, into docs/."""
+    input:
+        JOBS.pages(),
+    output:
+        temp(touch("<results>/pages/.copied")),
+    log:
+        "<results>/logs/docs.log",
+    localrule: True
     conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=REPORT.memory,
-        runtime=REPORT.minutes,
+        "../../envs/environment.yaml"
     params:
-        run=job_command,
-        title=REPORT.title,
-    message:
-        "{params.title}"
+        copies=JOBS.copies_to_docs,
     shell:
-        "{params.run} < {input.step:q} &> {log:q}"
+        "({params.copies}) &> {log:q}"

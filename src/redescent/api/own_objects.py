@@ -1,17 +1,14 @@
-"""The user's code in a process that outlives edits to it."""
+"""A notebook's arrays, classes and functions, as plain settings."""
 
-import importlib
 import sys
 import uuid
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 import numpy as np
 
-from redescent.runtime.digests import forget, is_users
 from redescent.runtime.imports import locate
 
 
@@ -39,26 +36,3 @@ def _named(code: Any) -> Any:
     setattr(module, name, code)
     sys.modules[module.__name__] = module
     return f"{module.__name__}:{name}"
-
-
-@contextmanager
-def fresh_imports() -> Iterator[None]:
-    """Import the user's modules anew, or old code would be saved under a new digest."""
-    importlib.invalidate_caches()
-    earlier = {name: sys.modules.pop(name) for name in _users_modules()}
-    try:
-        yield
-    finally:
-        sys.modules.update(earlier)
-
-
-def _users_modules() -> list[str]:
-    forget()
-    packages: dict[str, bool] = {}
-    for name, module in list(sys.modules.items()):
-        # Compiled code cannot be imported twice.
-        file = str(getattr(module, "__dict__", {}).get("__file__") or ".py")
-        top = name.partition(".")[0]
-        packages[top] = packages.get(top, True) and file.endswith(".py")
-    own = {top for top, plain in packages.items() if plain and is_users(top)}
-    return [name for name in sys.modules if name.partition(".")[0] in own]

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from redescent.config.base import suggestion
 from redescent.plan.steps import Plan
 from redescent.report.findings import findings
-from redescent.runtime import job
+from redescent.runtime import saving
 from redescent.runtime.imports import locate, split_path
 
 
@@ -17,13 +17,13 @@ class Results(Mapping[str, xr.Dataset]):
     """Datasets by name: `history`, `summary`, each analysis, and `<rung>/<name>` in a ladder."""
 
     def __init__(self, plan: Plan, name: str) -> None:
-        self.name = name
+        self.name, self._wordings = name, plan.sentences
         steps = {path: plan.steps[path] for path in plan.targets[name]}
         self._figures = {PurePosixPath(p).stem: s for p, s in steps.items() if p.endswith(".pdf")}
         own = [path for path in steps if path.startswith("studies/")]
         drawn = [path for step in self._figures.values() for path in step.inputs]
         # Read now: a later run in the same folder may replace the files.
-        self._files = {path: xr.load_dataset(plan.results / path) for path in {*own, *drawn}}
+        self._files = {path: saving.open_dataset(plan.results / path) for path in {*own, *drawn}}
         self._paths = {self._key(path): path for path in own}
         for path in own:
             self._files[path].attrs["analysis"] = split_path(steps[path].function)[0]
@@ -50,7 +50,8 @@ class Results(Mapping[str, xr.Dataset]):
     @property
     def findings(self) -> list[str]:
         """The report's sentences."""
-        return findings(self.name, {path: self._files[path] for path in self._paths.values()})
+        results = {path: self._files[path] for path in self._paths.values()}
+        return findings(self.name, results, self._wordings)
 
     @property
     def figures(self) -> list[str]:
@@ -62,5 +63,5 @@ class Results(Mapping[str, xr.Dataset]):
         if (figure := figure or self.name) not in self._figures:
             raise KeyError(f"there is no figure `{figure}`; {suggestion(figure, self._figures)}")
         step = self._figures[figure]
-        datasets = {k: job.each(v, self._files.__getitem__) for k, v in step.datasets.items()}
+        datasets = {k: saving.each(v, self._files.__getitem__) for k, v in step.datasets.items()}
         return locate(step.function)(**step.settings, **datasets)

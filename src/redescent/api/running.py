@@ -1,25 +1,24 @@
 """Run the workflow's own steps, in this process."""
 
 from collections.abc import Iterable, Mapping
+from itertools import chain
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from numpy.typing import ArrayLike
-from threadpoolctl import threadpool_limits
 
 from redescent.api.frames import as_frame, saved
-from redescent.api.own_objects import as_config, fresh_imports
+from redescent.api.own_objects import as_config
 from redescent.api.results import Results
 from redescent.config.config import Config
 from redescent.config.files import read
 from redescent.config.studies import Study
 from redescent.errors import InputError
 from redescent.plan.planner import make_plan
-from redescent.plan.steps import Plan
-from redescent.runtime import job
-from redescent.runtime.imports import locate
+from redescent.runtime.imports import fresh_imports
+from redescent.runtime.serial import build
 
 Settings = Mapping[str, Any]
 
@@ -36,22 +35,10 @@ def run(config: Settings | str | PathLike[str], *, report: bool = False) -> dict
         plan = make_plan(own)
         paths = plan.to_build()
         if not report:
-            needed = plan.needed([path for path in paths if path != "report.html"])
-            paths = [path for path in needed if path.endswith(".nc")]
-        _build(plan, paths)
+            drawn = [plan.steps[path].inputs for path in paths if path in plan.captions]
+            paths = [path for path in chain(paths, *drawn) if path.endswith(".nc")]
+        build(plan, paths)
     return {name: Results(plan, name) for name in plan.config.run}
-
-
-def _build(plan: Plan, paths: list[str]) -> None:
-    for path, step in plan.needed(paths).items():
-        if path.startswith(("calibrations/", "runs/")) and (plan.results / path).exists():
-            continue  # named by its digest
-        # The workflow must not take what is written here for the result of its own settings.
-        (plan.results / ".steps" / f"{path}.json").unlink(missing_ok=True)
-        for name in step.imports:
-            locate(name)  # the limit reaches only libraries that are loaded
-        with threadpool_limits(1):  # as in a job: the number of threads changes the rounding
-            job.execute(step.description(), plan.results)
 
 
 def study(

@@ -2,7 +2,8 @@
 
 import difflib
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
 from typing import Annotated, Any, TypeVar
 
 from pydantic import (
@@ -11,10 +12,11 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    GetCoreSchemaHandler,
     JsonValue,
     model_validator,
 )
-from pydantic_core import PydanticCustomError
+from pydantic_core import PydanticCustomError, core_schema
 
 
 def suggestion(word: object, valid: Iterable[str]) -> str:
@@ -22,6 +24,10 @@ def suggestion(word: object, valid: Iterable[str]) -> str:
     names = list(valid)
     nearest = difflib.get_close_matches(str(word).lower(), names, n=1, cutoff=0.5)
     return f"did you mean `{nearest[0]}`?" if nearest else f"choose from {', '.join(names)}"
+
+
+def no_such(word: object, valid: Iterable[str]) -> str:
+    return f"`{word}` is not a choice; {suggestion(word, valid)}"
 
 
 class Settings(BaseModel):
@@ -86,6 +92,21 @@ def _a_name(name: str) -> str:
             "names become file names: use a letter or digit, then up to 59 more, _ or -"
         )
     return name
+
+
+@dataclass(frozen=True, eq=False)
+class OneOf:
+    """Marks text that must name an entry of a catalogue."""
+
+    choices: Collection[str]
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> Any:
+        return core_schema.no_info_after_validator_function(self._chosen, handler(source))
+
+    def _chosen(self, word: str) -> str:
+        if word not in self.choices:
+            raise ValueError(no_such(word, self.choices))
+        return word
 
 
 T = TypeVar("T")

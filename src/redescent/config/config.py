@@ -8,7 +8,7 @@ import yaml
 from pydantic import Field, TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
 
-from redescent.config.base import Name, Positive, Settings, Several, Whole, suggestion
+from redescent.config.base import Name, Positive, Settings, Several, Whole, no_such, suggestion
 from redescent.config.data import Data
 from redescent.config.models import Model
 from redescent.config.studies import AnyStudy
@@ -35,6 +35,8 @@ class Config(Settings):
     """The output folder."""
     max_core_hours: Positive = 100
     """A study that is expected to take longer is refused."""
+    max_gigabytes: Positive = 50
+    """A study that is expected to write more is refused."""
     data: dict[Name, Data] = Field(default_factory=dict)
     """Data sets, by name."""
     models: dict[Name, Model] = Field(default_factory=dict)
@@ -104,8 +106,7 @@ def _explain(fault: ErrorDetails, values: Any, where: str) -> tuple[str, str]:
 
 
 def _no_such(word: Any, listed: str) -> str:
-    choices = listed.replace(" or ", ", ").replace("'", "").split(", ")
-    return f"`{word}` is not a choice; {suggestion(word, choices)}"
+    return no_such(word, listed.replace(" or ", ", ").replace("'", "").split(", "))
 
 
 def _keys(location: tuple[int | str, ...], values: Any) -> list[int | str]:

@@ -1,6 +1,6 @@
 """The kinds of data."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -20,6 +20,8 @@ Standardise = Literal["none", "inputs", "both"]
 
 
 class Noisy(Settings):
+    identity: ClassVar[tuple[str, ...]]
+    """The settings that choose a seed's random rows. Adding one would change every draw."""
     snr: Positive | None = None
     """Signal to noise: SD(f) / σ. Give this or `noise_sd`."""
     noise_sd: NonNegative | None = None
@@ -33,10 +35,14 @@ class Noisy(Settings):
             raise ValueError("give either `snr` or `noise_sd`")
         return self
 
+    def sigma(self, signal_sd: float) -> float:
+        return signal_sd / self.snr if self.snr else self.noise_sd or 0.0
+
 
 class Trig(Noisy):
     """The thesis's function, k(sin ωx₁x₃ + cos ωx₁x₂x₄ + sin ωx₂x₃x₅) with ω = c − k."""
 
+    identity = "kind", "c", "k", "a", "variables"
     kind: Literal["trig"]
     c: Number
     """With `k`, sets the frequency."""
@@ -55,6 +61,7 @@ class Trig(Noisy):
 class Gaussian(Noisy):
     """Standard normal inputs, and a linear target with equal coefficients of norm 1."""
 
+    identity = "kind", "features", "weak_features", "weak_scale"
     kind: Literal["gaussian"]
     features: Count
     """The number of inputs."""
@@ -75,6 +82,7 @@ class Gaussian(Noisy):
 class Friedman(Noisy):
     """Friedman's first function, of five inputs uniform on [0, 1]."""
 
+    identity = "kind", "features"
     kind: Literal["friedman"]
     features: Annotated[Count, Field(ge=5)] = 10
     """The number of inputs. Those after the fifth are irrelevant."""
@@ -85,6 +93,7 @@ class Friedman(Noisy):
 class Function(Noisy):
     """Your own target function, from an array of shape (rows, features) to one value a row."""
 
+    identity = "kind", "arguments", "features", "a"
     kind: Literal["function"]
     path: ImportPath
     """The function, as `module:name`."""
@@ -100,3 +109,10 @@ class Function(Noisy):
 
 Simulated = Trig | Gaussian | Friedman | Function
 Data = Annotated[Simulated | Table, Field(discriminator="kind")]
+
+
+def knows_noise(data: Simulated | Table) -> bool:
+    """Whether σ is known, and above zero."""
+    if isinstance(data, Table):
+        return data.noise_sd is not None and data.noise_sd + data.label_noise > 0
+    return data.noise_sd != 0

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
-from redescent.config.base import Settings
+from redescent.config.base import OneOf, Settings
 from redescent.config.config import ROOT, SECTIONS, Config
 
 README = ROOT / "config" / "README.md"
@@ -65,6 +65,8 @@ def _default(field: FieldInfo) -> str:
 
 def _words(annotation: Any) -> str:
     origin, parts = get_origin(annotation), get_args(annotation)
+    if origin is Annotated and isinstance(parts[1], OneOf):
+        return ", ".join(f"`{choice}`" for choice in parts[1].choices)
     if origin is Annotated:
         return _words(parts[0])
     if origin is Literal:

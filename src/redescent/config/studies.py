@@ -4,10 +4,12 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, JsonValue, model_validator
 
+from redescent.analysis.catalogue import ANALYSES, EXTRA_FIGURES, LEAST_DRAWS
 from redescent.config.base import (
     Count,
     Name,
     NonNegative,
+    OneOf,
     Positive,
     Settings,
     Several,
@@ -18,24 +20,9 @@ from redescent.config.descent import Descent
 from redescent.config.emc import Emc
 from redescent.config.training import Training
 
-Analysis = Literal[
-    "descent",
-    "bounded_descent",
-    "stopped_descent",
-    "emc",
-    "emc_peak",
-    "best_rate",
-    "closed_form",
-    "moments",
-    "bias_variance",
-    "complexity",
-    "second_descent",
-    "emc_complexity",
-]
-ExtraFigure = Literal["epochs", "map", "moments", "weights", "target"]
+Analysis = Annotated[str, OneOf(ANALYSES)]
+ExtraFigure = Annotated[str, OneOf(EXTRA_FIGURES)]
 Value = Annotated[JsonValue, BeforeValidator(with_exponents)]
-LEAST_DRAWS = 3
-"""The fewest that a jackknife over pairs of draws can use."""
 
 
 class Complexity(Settings):

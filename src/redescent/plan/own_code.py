@@ -1,7 +1,17 @@
-"""Try the user's own functions and models while planning, so that faults show before training."""
+"""Try the user's own functions and models while planning, so that faults show before training.
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+A trial also finds what the code depends on beyond its source: the files that it opens, the
+packages that it imports, and what a function returns.
+"""
+
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,9 +19,105 @@ from redescent.config.data import Function
 from redescent.config.models import Imported, Module
 from redescent.data.functions import signal
 from redescent.errors import InputError
-from redescent.runtime.imports import locate
+from redescent.runtime.digests import digest, file_digest, packages
+from redescent.runtime.imports import fresh_imports, is_installed, is_users, locate, split_path
 
-ROWS = 7
+ROWS, PROBED_ROWS = 7, 1000
+
+
+class Dependencies(NamedTuple):
+    files: dict[str, str]
+    fingerprint: str
+
+
+_found: dict[str, Dependencies] = {}
+_watchers: list[set[str]] = []
+
+
+def forget() -> None:
+    _found.clear()
+    _distributions.cache_clear()
+
+
+def try_function(data: Function) -> Dependencies:
+    def probe() -> list[str]:
+        with _trying(f"{data.path}, called on an array with {data.features} columns,"):
+            values = signal(data, np.random.default_rng(0), PROBED_ROWS)[1]
+        return [f"{value:.5g}" for value in values]  # processors differ in the last digits
+
+    return _dependencies(data.path, data.model_dump_json(), probe)
+
+
+def model_dependencies(model: Imported, features: int) -> Dependencies:
+    """A table's number of inputs may not be known yet, so a fault is left to `try_model`."""
+
+    def probe() -> None:
+        with suppress(InputError):
+            made = try_model(model, features)
+            if not isinstance(model, Module) and is_users(split_path(model.path)[0]):
+                x = np.random.default_rng(0).random((30, features))
+                with _trying("its fit"):
+                    made.fit(x, x[:, 0]).predict(x)
+
+    return _dependencies(model.path, f"{features} {model.model_dump_json()}", probe)
+
+
+def _dependencies(path: str, identity: str, probe: Callable[[], Any]) -> Dependencies:
+    if identity not in _found:
+        with fresh_imports():  # the first trial loads libraries, which open files of their own
+            first = probe()
+        with fresh_imports(), _files_opened() as opened:
+            behaviour = first if probe() == first else "random"
+        installed = sorted(filter(None, map(_installation, packages(split_path(path)[0]))))
+        files = {name: file_digest(Path(name)) for name in sorted(opened) if _is_data(name)}
+        _found[identity] = Dependencies(files, digest(behaviour, installed))
+    return _found[identity]
+
+
+@contextmanager
+def _files_opened() -> Iterator[set[str]]:
+    _listen()
+    _watchers.append(set())
+    try:
+        yield _watchers[-1]
+    finally:
+        _watchers.pop()
+
+
+@cache
+def _listen() -> None:
+    """Once, as an audit hook cannot be removed."""
+
+    def note(event: str, details: tuple[Any, ...]) -> None:
+        if _watchers and event == "open" and not isinstance(details[0], int):
+            file, _, flags = details
+            if flags & os.O_ACCMODE == os.O_RDONLY:
+                path = Path(os.fsdecode(file)).absolute()
+                # From the working folder where that is possible, so that the folder can move.
+                inside = path.is_relative_to(Path.cwd())
+                _watchers[-1].add(str(path.relative_to(Path.cwd()) if inside else path))
+
+    sys.addaudithook(note)
+
+
+def _is_data(name: str) -> bool:
+    is_system = name.startswith(("/proc/", "/sys/", "/dev/")) or is_installed(os.path.abspath(name))  # noqa: PTH100
+    return not (is_system or name.endswith((".py", ".pyc"))) and Path(name).is_file()
+
+
+_distributions = cache(metadata.packages_distributions)
+
+
+def _installation(package: str) -> str:
+    """An installed package's version, and the installer's checksums of its source."""
+    if package in sys.stdlib_module_names or is_users(package):
+        return ""
+    found = map(metadata.distribution, sorted(set(_distributions().get(package, ()))))
+    return " ".join(digest(one.version, _checksums(one.read_text("RECORD"))) for one in found)
+
+
+def _checksums(record: str | None) -> list[str]:
+    return sorted(line for line in (record or "").splitlines() if ".py,sha" in line)
 
 
 @contextmanager
@@ -24,12 +130,7 @@ def _trying(what: str) -> Iterator[None]:
         raise InputError(f"{what} failed with {type(error).__name__}: {error}") from error
 
 
-def try_function(data: Function) -> None:
-    with _trying(f"{data.path}, called on an array of {ROWS} rows and {data.features} columns,"):
-        signal(data, np.random.default_rng(0), ROWS)
-
-
-def try_model(model: Imported, features: int) -> None:
+def try_model(model: Imported, features: int) -> Any:
     is_module = isinstance(model, Module)
     inputs = [features] if is_module else []
     arguments = [*map(str, inputs), *(f"{key}={value!r}" for key, value in model.keywords.items())]
@@ -46,6 +147,7 @@ def try_model(model: Imported, features: int) -> None:
     elif hasattr(made, "_parameter_constraints"):  # scikit-learn's own would wait until `fit`
         with _trying(call):
             made._validate_params()
+    return made
 
 
 def _try_module(module: object, call: str, features: int) -> None:

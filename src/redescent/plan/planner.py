@@ -7,21 +7,24 @@ from typing import Any
 from redescent.config.config import load, look_up
 from redescent.config.studies import Autoencoder, Page, SparseSvm, Thesis
 from redescent.errors import InputError
-from redescent.plan.decompositions import plan_example
+from redescent.plan import own_code
 from redescent.plan.grids import plan_grid
 from redescent.plan.pages import plan_page
+from redescent.plan.papers import plan_example, plan_thesis
 from redescent.plan.report import plan_report
 from redescent.plan.steps import Plan
-from redescent.plan.thesis import plan_thesis
 from redescent.runtime import digests
 
 
 def make_plan(own: Mapping[str, Any]) -> Plan:
     """`own` is the user's config, which is laid over the shipped one."""
     digests.forget()
+    own_code.forget()
     plan = Plan(load(own))
+    if plan.results.is_file():
+        raise InputError(f"results: {plan.results} is a file, and a folder is needed")
     for name in [*plan.config.run, *(own.get("studies") or ())]:
-        plan_study(plan, name)
+        plan.needed(plan_study(plan, name))  # which checks its runs too
     for name in plan.config.studies:
         # A shipped study that nobody asked for may not suit the user's data and models.
         with suppress(InputError):
@@ -36,7 +39,7 @@ def plan_study(plan: Plan, name: str) -> list[str]:
             case Thesis():
                 plan.targets[name] = plan_thesis(plan, name, study)
             case Page():
-                plan.targets[name] = plan_page(plan, study, plan_study)
+                plan.targets[name] = plan_page(plan, name, study, plan_study)
             case Autoencoder() | SparseSvm():
                 plan.targets[name] = plan_example(plan, name, study)
             case _:

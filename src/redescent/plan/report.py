@@ -1,35 +1,38 @@
 """The report on the studies in `run`."""
 
-import ast
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 from redescent.config.expand import grid_study, variants
 from redescent.config.studies import Page, Study
 from redescent.config.table import Table
-from redescent.plan.populations import source
+from redescent.plan.sources import plan_source
 from redescent.plan.steps import Plan
-from redescent.report.section import Section
-from redescent.runtime.imports import split_path
+from redescent.report.section import SENTENCES, Section
+from redescent.runtime.digests import file_digest
 from redescent.runtime.step import Step
 
-SOURCE = Path(__file__).parents[2]
-TEMPLATE = SOURCE / "redescent" / "report" / "template.html"
+TEMPLATE = Path(__file__).parents[1] / "report" / "template.html"
 
 
 def plan_report(plan: Plan) -> None:
     sections = [
         _section(plan, name)
-        for name in dict.fromkeys(plan.config.run)
+        for name in plan.config.run
         if not isinstance(plan.config.studies[name], Page)
     ]
     paths = [path for s in sections for path in (*s.figures, *s.results, *s.prepared)]
-    settings = {"sections": sections, "template": TEMPLATE.read_text(encoding="utf-8")}
     step = Step(
-        "redescent.report.render:render", ["report.html"], settings, title="Writing the report"
+        "write_report",
+        "redescent.report.render:render",
+        ["report.html"],
+        {"sections": sections},
+        files={"files": {path: path for path in paths}},
+        imports=sorted({f"{SENTENCES}.{f}" for s in sections for f in s.results.values() if f}),
+        fingerprint=file_digest(TEMPLATE),
+        study="the report",
+        title="Writing the report",
     )
-    step.files = {"files": {path: path for path in paths}}
     plan.add(step)
 
 
@@ -39,18 +42,19 @@ def _section(plan: Plan, name: str) -> Section:
         study = grid_study(config, name, "run")
         data = variants(config, name, study)[0].grid.data  # a ladder reads one table, as a rule
         if isinstance(data, Table):
-            prepared = source(data, config.seed, plan.results).step.outputs
+            prepared = [plan_source(plan, data).path]
         # Findings come in this order, so that the study's first analysis leads.
         order = [*study.analyses[:1], "baselines", *study.analyses[1:]]
     ranks = {f"{analysis}.nc": rank for rank, analysis in enumerate(order)}
     paths = list(dict.fromkeys(plan.targets[name]))
     paths.sort(key=lambda path: ranks.get(Path(path).name, len(ranks)))
+    tabulated = [path for path in paths if plan.steps[path].outputs[-1].endswith(".csv")]
     return Section(
         name,
         plan.config.studies[name].caption,
         _settings(plan, name),
-        {path: figure_caption(plan.steps[path]) for path in paths if path.endswith(".pdf")},
-        [path for path in paths if plan.steps[path].outputs[-1].endswith(".csv")],
+        {path: plan.captions[path] for path in paths if path in plan.captions},
+        {path: plan.sentences.get(path, "") for path in tabulated},
         prepared,
     )
 
@@ -71,17 +75,3 @@ def _settings(plan: Plan, name: str) -> dict[str, Any]:
         }
         for section, found in entries.items()
     }
-
-
-def figure_caption(step: Step) -> str:
-    """The first paragraph of the drawing function's docstring, or else of its module's."""
-    module, name = split_path(step.function)
-    tree = _syntax(module)  # importing it would cost every dry run Matplotlib's start
-    functions = (node for node in tree.body if isinstance(node, ast.FunctionDef))
-    own = next((ast.get_docstring(node) for node in functions if node.name == name), None)
-    return " ".join((own or ast.get_docstring(tree) or "").split("\n\n")[0].split())
-
-
-@cache
-def _syntax(module: str) -> ast.Module:
-    return ast.parse(SOURCE.joinpath(*module.split(".")).with_suffix(".py").read_bytes())

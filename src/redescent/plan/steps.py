@@ -1,28 +1,19 @@
-"""The steps planned so far, and shorthands for adding more."""
+"""The steps planned so far."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 from redescent.config.config import Config
 from redescent.errors import InputError
-from redescent.runtime.step import Paths, Step
+from redescent.runtime.step import Step
 
-MODULES = {
-    "variants": "descent.across_variants",
-    "baselines": "descent.baselines",
-    "closed_form": "descent.closed_form",
-    "emc_peak": "emc.peak",
-    "bias_variance": "decomposition.bias_variance",
-    "complexity": "decomposition.complexity",
-    "second_descent": "decomposition.second_descent",
-    "effects": "decomposition.effects",
-    "emc_complexity": "decomposition.emc_complexity",
-    "autoencoder": "decomposition.autoencoder",
-    "sparse_svm": "decomposition.sparse_svm",
-    "moments": "thesis.moments",
-    "best_rate": "thesis.best_rate",
-}
+
+class Awaits(Exception):
+    """Planning cannot go on before this file is made."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
 
 
 @dataclass
@@ -32,47 +23,50 @@ class Plan:
     """By first output."""
     targets: dict[str, list[str]] = field(default_factory=dict)
     """The files that make up each study."""
+    captions: dict[str, str] = field(default_factory=dict)
+    """By figure."""
+    sentences: dict[str, str] = field(default_factory=dict)
+    """By result: what words it, as in the catalogue."""
+    unfinished: dict[str, Callable[[], Step]] = field(default_factory=dict)
+    """For a step whose inputs are not planned yet, what plans them and returns the whole step."""
 
     @property
     def results(self) -> Path:
         return Path(self.config.results)
 
     def add(self, step: Step) -> str:
+        step.made_from = {p: self.steps[p].key for p in step.inputs if self.steps[p].study}
+        step.key = step.key or step.digest()
         path = step.outputs[0]
-        earlier = self.steps.setdefault(path, step)
-        if (earlier.function, earlier.inputs) != (step.function, step.inputs):
+        if self.steps.setdefault(path, step).key != step.key:
             raise InputError(f"two studies would both write {path}; rename one of them")
         return path
 
-    def analysis(
-        self, study: str, name: str, module: str, datasets: dict[str, Paths], **settings: Any
-    ) -> str:
-        """`analyse` of a module in `analysis/`, saved as netCDF and, by its `table`, as CSV."""
-        outputs = [f"studies/{study}/{name}.{suffix}" for suffix in ("nc", "csv")]
-        function = f"redescent.analysis.{MODULES.get(module, module)}:analyse"
-        return self.add(
-            Step(function, outputs, settings, datasets, title=f"Analysing {study}: {name}")
-        )
+    def made(self, path: str) -> Path:
+        """A file that planning has to read."""
+        if not (self.results / path).exists():
+            raise Awaits(path)
+        return self.results / path
 
-    def figure(self, name: str, function: str, datasets: dict[str, Paths], **settings: Any) -> str:
-        outputs = [f"figures/{name}.{suffix}" for suffix in ("pdf", "png")]
-        function = f"redescent.figures.{function}"
-        return self.add(Step(function, outputs, settings, datasets, title=f"Drawing {name}"))
-
-    def table(self, name: str, function: str, datasets: dict[str, Paths], **settings: Any) -> str:
-        function, outputs = f"redescent.analysis.{function}", [f"tables/{name}.csv"]
-        return self.add(Step(function, outputs, settings, datasets, title=f"Tabulating {name}"))
+    def inputs(self, path: str) -> list[str]:
+        """A step's inputs; or, while they depend on a file that is not made yet, that file."""
+        if path in self.unfinished:
+            try:
+                self.steps[path] = replace(self.unfinished[path](), key=self.steps[path].key)
+            except Awaits as awaited:
+                return [awaited.path]
+            del self.unfinished[path]
+        return self.steps[path].inputs
 
     def needed(self, paths: list[str]) -> dict[str, Step]:
-        """The steps behind these files, each after those that it reads."""
+        """The steps behind these files, as far as they are known, each after those it reads."""
         ordered: dict[str, Step] = {}
-        makers = {output: step for step in self.steps.values() for output in step.outputs}
 
         def visit(path: str) -> None:
-            if (step := makers.get(path)) and step.outputs[0] not in ordered:
-                for earlier in step.inputs:
+            if path not in ordered:
+                for earlier in self.inputs(path):
                     visit(earlier)
-                ordered[step.outputs[0]] = step
+                ordered[path] = self.steps[path]
 
         for path in paths:
             visit(path)
@@ -81,4 +75,4 @@ class Plan:
     def to_build(self) -> list[str]:
         """What `all` asks for."""
         paths = [path for name in self.config.run for path in self.targets[name]]
-        return list(dict.fromkeys([*paths, *({"report.html"} & set(self.steps))]))
+        return list(dict.fromkeys([*paths, "report.html"]))

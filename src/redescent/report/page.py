@@ -7,28 +7,15 @@ import jinja2
 import numpy as np
 import pandas as pd
 
+from redescent.report import numbers
+
 Row = dict[str, Any]
-
-
-def number(value: float) -> str:
-    """Three significant digits, or a whole number."""
-    if np.isnan(value):
-        return "–"
-    value = 0 if abs(value) < 1e-12 else value  # rounding error
-    text = f"{value:,.0f}" if 1000 <= abs(value) < np.inf else f"{value:.3g}"
-    return text.replace("inf", "∞").replace("-", "−")
 
 
 def interval(row: Row, column: str, bounds: str = "") -> str:
     """An estimate, with the columns `<bounds>_lower` and `<bounds>_upper` in brackets."""
     lower, upper = (row[f"{bounds or column}_{end}"] for end in ("lower", "upper"))
-    return number(row[column]) + (
-        "" if np.isnan(lower) else f" ({number(lower)} to {number(upper)})"
-    )
-
-
-def p_value(value: float) -> str:
-    return "p < 0.001" if value < 0.001 else f"p = {number(round(value, 3))}"
+    return numbers.interval(row[column], lower, upper)
 
 
 def moves(row: Row) -> str:
@@ -44,7 +31,9 @@ def moves(row: Row) -> str:
 
 def render(template: str, tables: dict[str, Path]) -> str:
     def rows(path: str, **wanted: Any) -> list[Any]:
-        table = pd.read_csv(tables[path], dtype={"variant": str}).to_dict("records")
+        table = pd.read_csv(tables[path].with_suffix(".csv"), dtype={"variant": str}).to_dict(
+            "records"
+        )
         return [row for row in table if all(row[key] == value for key, value in wanted.items())]
 
     def row(path: str, **wanted: Any) -> Any:
@@ -54,5 +43,11 @@ def render(template: str, tables: dict[str, Path]) -> str:
     environment = jinja2.Environment(
         undefined=jinja2.StrictUndefined, trim_blocks=True, keep_trailing_newline=True
     )
-    environment.filters |= {"n": number, "ci": interval, "p": p_value, "moves": moves}
-    return environment.from_string(template).render(rows=rows, row=row)
+    environment.filters |= {
+        "n": numbers.number,
+        "ci": interval,
+        "p": numbers.p_value,
+        "moves": moves,
+    }
+    text = (Path(__file__).with_name("pages") / f"{template}.md").read_text(encoding="utf-8")
+    return environment.from_string(text.partition("\n---\n")[2]).render(rows=rows, row=row)

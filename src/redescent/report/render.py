@@ -14,15 +14,17 @@ import yaml
 from redescent import storage
 from redescent.report.findings import findings, sentences
 from redescent.report.section import Section
+from redescent.runtime.saving import open_dataset
 
 LEADING = 10
 """About so many findings lead the page, and at least one for each study."""
 MAX_ROWS = 200
 
 
-def render(sections: list[Section], template: str, files: dict[str, Path]) -> str:
+def render(sections: list[Section], files: dict[str, Path]) -> str:
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     environment.filters["values"] = dict.values
+    template = Path(__file__).with_name("template.html").read_text(encoding="utf-8")
     return environment.from_string(template).render(
         studies=[_study(section, files) for section in sections],
         leading=max(1, LEADING // max(2, len(sections))),
@@ -31,11 +33,11 @@ def render(sections: list[Section], template: str, files: dict[str, Path]) -> st
 
 
 def _study(section: Section, files: dict[str, Path]) -> dict[str, Any]:
-    results = {p: xr.load_dataset(files[p]) for p in section.results if p.endswith(".nc")}
+    results = {p: open_dataset(files[p]) for p in section.results if p.endswith(".nc")}
     return {
         "name": section.name,
         "caption": section.caption,
-        "findings": findings(section.name, results),
+        "findings": findings(section.name, results, section.results),
         "figures": [
             {"path": path, "caption": caption, "png": _encoded(files[path].with_suffix(".png"))}
             for path, caption in section.figures.items()

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+SENTENCES = "redescent.report.sentences"
+
 
 @dataclass(frozen=True)
 class Section:
@@ -11,7 +13,7 @@ class Section:
     settings: dict[str, Any]
     figures: dict[str, str]
     """Captions, by file."""
-    results: list[str]
-    """The files of analyses and tables."""
+    results: dict[str, str]
+    """The files of analyses and tables, each with the function that words it, if any."""
     prepared: list[str]
     """The files of the user's tables."""

@@ -3,25 +3,30 @@
 import ast
 import hashlib
 import json
-import sys
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from redescent.errors import InputError
-
-_SOURCE = Path(__file__).parents[2]
+from redescent.runtime.imports import source_file
 
 
 def digest(*values: Any) -> str:
     return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:16]
 
 
+def file_digest(path: Path) -> str:
+    try:
+        with path.expanduser().open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+
+
 def code_digest(*modules: str) -> str:
     """A digest of the modules and of all they import from this package or the user's own code.
 
-    Comments, docstrings and layout do not count. Of the config package only the settings' public
-    methods do: the settings themselves are digested with each step. Call `forget` to see edits.
+    Comments, docstrings and layout do not count. Call `forget` to see edits.
     """
     return digest({module: tree for module, tree in _imported(*modules).items() if tree})
 
@@ -38,40 +43,15 @@ def _imported(*modules: str) -> dict[str, str]:
     waiting = list(modules)
     while waiting:
         if (module := waiting.pop()) not in trees:
-            file = _source_file(module)
+            file = source_file(module)
             trees[module], imported = _read(file, module) if file else ("", [])
             waiting += imported
     return trees
 
 
-def is_users(module: str) -> bool:
-    """Whether a top-level module is the user's own, so that digests cover it."""
-    return module != "__main__" and _source_file(module) is not None
-
-
 def forget() -> None:
-    for cached in _imported, _source_file, _read:
+    for cached in _imported, source_file, _read:
         cached.cache_clear()
-
-
-@cache
-def _source_file(module: str) -> Path | None:
-    top, dot, _ = module.partition(".")
-    if top == "redescent":
-        roots = [str(_SOURCE)] if dot else []
-    else:
-        roots = [".", *(folder or "." for folder in sys.path if not _holds_libraries(folder))]
-    for root in roots:
-        stem = f"{root}/{module.replace('.', '/')}"
-        for file in Path(f"{stem}/__init__.py"), Path(f"{stem}.py"):
-            if file.is_file():
-                return file.absolute()
-    return None
-
-
-def _holds_libraries(folder: str) -> bool:
-    installed = folder.startswith((sys.prefix, sys.base_prefix))
-    return installed or folder.endswith(("site-packages", "dist-packages"))
 
 
 @cache
@@ -99,10 +79,6 @@ def _parse(text: bytes, file: Path, module: str) -> tuple[str, list[str]]:
         return _outline(node)
 
     written = json.dumps(tree, default=outline)  # which walks a tree faster than Python does
-    if module.startswith("redescent.config"):
-        members = (m for node in tree.body if isinstance(node, ast.ClassDef) for m in node.body)
-        public = [m for m in members if isinstance(m, ast.FunctionDef) and m.name[0] != "_"]
-        written = json.dumps(public, default=_outline)
     return digest(written), [name for name in imported if name]
 
 

@@ -4,6 +4,7 @@ import re
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -40,10 +41,12 @@ def status(work: list[Work], since: float, now: float) -> str:
     return f"Progress: {done / total:.0%} of the work in {duration(now - since)}{left}"
 
 
-def report_in_background(work: list[Work], say: Callable[[str], None]) -> None:
+def report_in_background(work: Callable[[], list[Work]], say: Callable[[str], None]) -> None:
     def report(since: float) -> None:
-        while work:
+        while True:
             time.sleep(INTERVAL)
-            say(status(work, since, time.time()))
+            with suppress(RuntimeError):  # jobs were being added just then
+                if known := work():
+                    say(status(known, since, time.time()))
 
     threading.Thread(target=report, args=[time.time()], daemon=True).start()

@@ -7,17 +7,21 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from redescent.runtime.digests import code_digest
+from redescent.runtime.digests import code_digest, digest
 from redescent.runtime.imports import split_path
 
 Paths = str | list[str] | dict[str, str]
 """Under the results folder: one file, or several as the function takes them."""
+SAVING = "redescent.runtime.saving"
+DECISIVE = "function", "settings", "datasets", "files", "imports", "outside", "fingerprint"
+"""With the code and `made_from`, all that a step's outputs depend on."""
 
 
 @dataclass
 class Step:
+    rule: str
     function: str
-    outputs: list[str]
+    outputs: list[str] = field(default_factory=list)
     settings: dict[str, Any] = field(default_factory=dict)
     datasets: dict[str, Paths] = field(default_factory=dict)
     """Arguments that the function gets as opened datasets."""
@@ -25,12 +29,21 @@ class Step:
     """Arguments that it gets as paths."""
     imports: list[str] = field(default_factory=list)
     """Code that it finds by name, and so does not show among its imports."""
+    outside: dict[str, str] = field(default_factory=dict)
+    """The user's files that it reads, with the digests of their contents."""
+    fingerprint: str = ""
+    """A digest of whatever else its outputs depend on."""
+    study: str = ""
+    """Whose result it is. A file that is named by its digest belongs to no study."""
+    made_from: dict[str, str] = field(default_factory=dict)
+    """The `key` of each input that belongs to a study."""
+    key: str = ""
+    """The digest that it was planned under."""
     checkpoint: str | None = None
     # What a scheduler and a person want to know. None of it changes a result.
     title: str = ""
     seconds: float = 0.5
     memory_mb: int = 500
-    gpu: bool = False
 
     @property
     def inputs(self) -> list[str]:
@@ -42,7 +55,7 @@ class Step:
 
     @property
     def modules(self) -> list[str]:
-        return [split_path(path)[0] for path in (self.function, *self.imports)]
+        return [SAVING, *(split_path(path)[0] for path in (self.function, *self.imports))]
 
     @cached_property
     def code_digest(self) -> str:
@@ -51,10 +64,23 @@ class Step:
     @property
     def may_fork(self) -> bool:
         """Others' code may need exit hooks or workers, and a GPU must be new to the process."""
-        return not self.gpu and all(module.startswith("redescent.") for module in self.modules)
+        is_ours = all(module.startswith("redescent.") for module in self.modules)
+        return is_ours and self.rule != "train_block_on_gpu"
+
+    def digest(self) -> str:
+        return digest(self._as_json(*DECISIVE, "made_from"))
+
+    def named_by_digest(self, start: str) -> "Step":
+        """Such a file is made once, and is never taken for one of other settings or code."""
+        self.key = self.digest()
+        self.outputs = [f"{start}{self.key}.nc"]
+        return self
 
     def description(self) -> str:
-        """All that the outputs depend on, apart from the inputs' contents, as JSON."""
-        keys = "function", "outputs", "settings", "datasets", "files", "imports", "checkpoint"
-        described = {key: getattr(self, key) for key in (*keys, "code_digest")}
-        return json.dumps(to_jsonable_python(described))
+        """What a job needs to know, as JSON."""
+        filing = "rule", "outputs", "study", "made_from", "key", "checkpoint"
+        return self._as_json(*DECISIVE, *filing).replace("<", r"\u003c")  # safe in a web page
+
+    def _as_json(self, *names: str) -> str:
+        values = {name: getattr(self, name) for name in (*names, "code_digest")}
+        return json.dumps(to_jsonable_python(values))

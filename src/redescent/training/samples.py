@@ -38,7 +38,7 @@ class Samples:
         return values
 
 
-def load_samples(block: Block, loader: str, path: Path) -> Samples:
+def load_samples(block: Block, loader: str, path: Path | list[Path]) -> Samples:
     population = locate(loader)(path, block.data, block.seed)
     draws = _draws(block, population)
     raw = [draws[draw] for draw, _ in block.runs]

@@ -13,7 +13,7 @@ from redescent.training.samples import load_samples, run_keys
 
 
 @np.errstate(all="ignore")  # a diverged run is flagged
-def solve(block: Block, loader: str, population: Path) -> Contents:
+def solve(block: Block, loader: str, population: Path | list[Path]) -> Contents:
     assert isinstance(block.model, Solved)
     samples = load_samples(block, loader, population)
     record = Record(block, samples)

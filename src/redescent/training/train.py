@@ -21,7 +21,9 @@ LONGEST_CALL = 5.0  # seconds in an engine, between chances to checkpoint and re
 
 
 @np.errstate(all="ignore")  # a diverged run is flagged
-def train(block: Block, engine: str, loader: str, population: Path, checkpoint: Path) -> Contents:
+def train(
+    block: Block, engine: str, loader: str, population: Path | list[Path], checkpoint: Path
+) -> Contents:
     assert block.training is not None
     epochs, samples = block.training.epochs, load_samples(block, loader, population)
     keys = run_keys(block, "init"), run_keys(block, "order")

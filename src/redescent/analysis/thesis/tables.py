@@ -7,7 +7,6 @@ import pandas as pd
 from redescent.config.data import Trig
 from redescent.config.grid import Grid
 from redescent.config.models import Network
-from redescent.data.simulated import Simulation
 from redescent.models.networks import count_parameters, layers
 from redescent.storage import read_attributes
 
@@ -18,7 +17,7 @@ def settings(grids: dict[str, Grid], calibrations: dict[str, Path]) -> pd.DataFr
     for study, grid in grids.items():
         assert isinstance(grid.data, Trig)
         signal_sd = float(read_attributes(calibrations[study])["signal_sd"])
-        sigma = Simulation(grid.data, grid.seed, signal_sd).noise_sd
+        sigma = grid.data.sigma(signal_sd)
         rows.append(
             {
                 "study": study,

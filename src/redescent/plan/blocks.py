@@ -1,0 +1,89 @@
+"""Pack runs into blocks, each of which one job trains.
+
+A block's file is named by the digest of its settings and code. So a run is never trained twice,
+whichever study asks for it, and is never taken for a run of other settings.
+"""
+
+from collections.abc import Iterator
+from itertools import pairwise, product
+
+from redescent.config.block import Block
+from redescent.config.models import Imported, Trained
+from redescent.errors import InputError
+from redescent.plan.cost import Cost
+from redescent.plan.own_code import model_dependencies
+from redescent.plan.sources import Source
+from redescent.runtime.step import Step
+
+ENGINES = {
+    "fused": "redescent.engines.fused.ensemble:FusedEnsemble",
+    "torch": "redescent.engines.torch.ensemble:TorchEnsemble",
+}
+BLOCK_SECONDS, BLOCK_MEGABYTES, BLOCK_RUNS = 20, 400, 256
+GPU_BLOCK_SECONDS, GPU_BLOCK_MEGABYTES, GPU_BLOCK_RUNS = 600, 6000, 1024
+
+
+def choose_engine(asked: str, cell: Block) -> str:
+    if cell.training is None or not isinstance(cell.model, Trained):
+        return "classical"
+    needs = {
+        "a module of your own": not cell.model.fusable,
+        "`gradient_penalty`": cell.training.gradient_penalty > 0,
+        "`device: cuda`": cell.device == "cuda",
+    }
+    reasons = [reason for reason, applies in needs.items() if applies]
+    if reasons and asked == "fused":
+        raise InputError(f"{reasons[0]} needs `engine: torch` or `auto`, not `fused`")
+    return "torch" if reasons or asked == "torch" else "fused"
+
+
+def cut(cell: Block, cost: Cost, looks: list[int]) -> Iterator[Block]:
+    """Blocks have a size that does not depend on `draws`, so more draws leave full ones alone.
+
+    They also end at each of the `looks`, so that going on from there trains nothing twice.
+    """
+    seconds, megabytes, runs = BLOCK_SECONDS, BLOCK_MEGABYTES, BLOCK_RUNS
+    if cell.device == "cuda":  # a GPU takes hardly longer over many small runs than over one
+        seconds, megabytes, runs = GPU_BLOCK_SECONDS, GPU_BLOCK_MEGABYTES, GPU_BLOCK_RUNS
+    budget = max(seconds, 4 * cost.shared_seconds)
+    fitting = min(budget / cost.seconds, megabytes / cost.megabytes, runs)
+    inits = cell.inits[1]
+    if fitting >= inits:
+        draw_step, init_step = 1 << (int(fitting / inits).bit_length() - 1), inits
+    else:
+        draw_step, init_step = 1, max(1, int(fitting))
+    draw_edges = sorted({*range(0, looks[-1], draw_step), *looks})
+    init_edges = [*range(0, inits, init_step), inits]
+    for draws, some_inits in product(pairwise(draw_edges), pairwise(init_edges)):
+        yield cell.model_copy(update={"draws": draws, "inits": some_inits})
+
+
+def training(block: Block, engine: str, loader: str, features: int) -> Step:
+    """Still without its rows and its name."""
+    rule = "train_block_on_gpu" if block.device == "cuda" else "train_block"
+    step = Step(rule, "redescent.training.solve:solve", imports=[loader])
+    step.settings = {"block": block, "loader": loader}
+    if engine in ENGINES:
+        step.function, step.settings["engine"] = "redescent.training.train:train", ENGINES[engine]
+        step.imports.append(ENGINES[engine])
+    if engine != "fused":
+        step.imports.append(block.model.fitted_by)
+    if isinstance(block.model, Imported):
+        step.imports.append(block.model.path)
+        step.outside, step.fingerprint = model_dependencies(block.model, features)
+    return step
+
+
+def block_step(block: Block, engine: str, source: Source, cost: Cost, name: str) -> Step:
+    step = training(block, engine, source.loader, source.extent.features)
+    runs, (first, end) = len(block.runs), block.draws
+    step.files = {"population": source.rows(block)}
+    draws = f"draws {first}–{end - 1}" if end - first > 1 else f"draw {first}"
+    step.title = f"Training {name}, n = {block.n}, {draws}"
+    step.seconds = cost.shared_seconds + runs * cost.seconds
+    step.memory_mb = round(cost.shared_megabytes + runs * cost.megabytes)
+    folder = "runs/gpu" if block.device == "cuda" else "runs"  # each has its own partition
+    step.named_by_digest(f"{folder}/{block.model.kind}-n{block.n}-")
+    if engine in ENGINES:
+        step.checkpoint = step.outputs[0].replace(".nc", ".checkpoint")
+    return step

@@ -1,0 +1,116 @@
+"""The files that runs take their rows from: simulated draws, or a prepared table."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from redescent.config.block import Block
+from redescent.config.data import Data, Function, Simulated
+from redescent.config.table import Table
+from redescent.data.table import limits
+from redescent.errors import InputError
+from redescent.plan.own_code import try_function
+from redescent.plan.steps import Plan
+from redescent.runtime.digests import file_digest
+from redescent.runtime.step import Paths, Step
+
+DRAWS_IN_A_FILE, BYTES_IN_A_FILE = 32, 16e6
+
+
+class Extent(NamedTuple):
+    features: int
+    max_n: int | None = None
+    max_test_size: int | None = None
+
+
+@dataclass(frozen=True)
+class Simulation:
+    plan: Plan
+    data: Simulated
+    path: str
+    """Its calibration."""
+    loader = "redescent.data.stored:StoredDraws"
+
+    @cached_property
+    def extent(self) -> Extent:
+        return Extent(self.data.features)
+
+    def rows(self, block: Block) -> Paths:
+        """Files whose cut depends on neither the model nor the study, so that many share them."""
+        n = block.n
+        if n < block.test_size:  # a smaller sample is a prefix of a larger one
+            n = 1 << (max(n, block.test_size // 4) - 1).bit_length()
+        fitting = BYTES_IN_A_FILE / self.bytes_of_draw(n, block.test_size)
+        count = min(DRAWS_IN_A_FILE, 1 << max(int(fitting).bit_length() - 1, 0))
+        first = 0 if block.sampling == "shared" else block.draws[0] // count * count
+        ranges = ((start, start + count) for start in range(first, block.draws[1], count))
+        steps = (self.step(draws, n, block.test_size) for draws in ranges)
+        return [self.plan.add(step.named_by_digest("data/draws/")) for step in steps]
+
+    def bytes_of_draw(self, n: int, test_size: int) -> int:
+        return 8 * (n + test_size) * (self.data.features + 2)
+
+    def step(self, draws: tuple[int, int], n: int, test_size: int) -> Step:
+        calibration = self.plan.steps[self.path]
+        data = self.data.model_copy(update={"standardise": "none"})
+        sizes = {"draws": draws, "n": n, "test_size": test_size}
+        return Step(
+            "simulate_data",
+            "redescent.data.simulated:simulate",
+            settings={"data": data, "seed": self.plan.config.seed, **sizes},
+            files={"calibration": self.path},
+            imports=calibration.imports,
+            outside=calibration.outside,
+            title=f"Simulating draws {draws[0]}–{draws[1] - 1} of a {data.kind} data set",
+            seconds=0.1,
+            memory_mb=500 + round(3 * self.bytes_of_draw(n, test_size) / 1e6),
+        )
+
+
+@dataclass(frozen=True)
+class PreparedTable:
+    plan: Plan
+    path: str
+    loader = "redescent.data.table.population:load"
+
+    @cached_property
+    def extent(self) -> Extent:
+        from redescent import storage  # few plans need netCDF, which is slow to import
+
+        found = storage.read_attributes(self.plan.made(self.path))
+        return Extent(*(int(found[name]) for name in ("n_features", "max_n", "test_rows")))
+
+    def rows(self, block: Block) -> Paths:
+        return self.path
+
+
+Source = Simulation | PreparedTable
+
+
+def plan_source(plan: Plan, data: Data) -> Source:
+    if isinstance(data, Table):
+        return PreparedTable(plan, plan.add(preparation(data)))
+    # SD(f) does not depend on the noise, so data sets that differ only there share it.
+    signal = data.model_copy(update={"snr": None, "noise_sd": 0.0, "standardise": "none"})
+    step = Step(
+        "calibrate_noise",
+        "redescent.data.simulated:calibrate",
+        settings={"data": signal, "seed": plan.config.seed},
+        title=f"Calibrating the noise of a {data.kind} data set",
+    )
+    if isinstance(data, Function):
+        step.imports, (step.outside, step.fingerprint) = [data.path], try_function(data)
+    return Simulation(plan, data, plan.add(step.named_by_digest(f"calibrations/{data.kind}-")))
+
+
+def preparation(table: Table) -> Step:
+    step = Step("prepare_table", "redescent.data.table.prepare:prepare", settings={"table": table})
+    step.title = f"Preparing {Path(table.file).name}"
+    for setting, name in {"file": table.file, "test_file": table.test_file}.items():
+        if name and not name.startswith("sklearn:"):
+            if not (file := Path(name).expanduser()).is_file():
+                raise InputError(f"`{setting}`: there is no file {file.absolute()}.")
+            limits.check_bytes(file)
+            step.outside[name] = file_digest(file)
+    return step.named_by_digest("prepared/")

@@ -1,0 +1,266 @@
+# The full reproduction. Every key is described in config/README.md.
+seed: 0
+engine: auto
+results: results
+run:
+  # When does a network show double descent?
+  - widths
+  - samples
+  - interpolation
+  - ladder
+  - weight_decay
+  - diabetes
+  # Zaitsev, "Deep Double Descent", as printed
+  - emc
+  - learning_rates
+  - experiment1
+  - experiment2
+  - experiment3
+  - thesis
+  # Controls with a known answer, and Belkin et al.'s curves
+  - least_squares
+  - optimal_ridge
+  - epoch_wise
+  - random_features
+  - forests
+  # Merker and Schuldt, "An attempt to explain double descent in modern machine learning"
+  - decomposition
+  - emc_complexity
+  - gradient_penalty
+  - lasso
+  - autoencoder
+  - sparse_svm
+  # The numbers of docs/findings.md
+  - findings
+
+data:
+  experiment1: {kind: trig, c: 2, k: 2.5, a: 3, snr: 10}
+  experiment2: {kind: trig, c: 2.7, k: 3.2, a: 2.6, snr: 10}
+  experiment3: {kind: trig, c: 3.5, k: 3.9, a: 2.5, snr: 10}
+  emc: {kind: trig, c: 2, k: 2.8, a: 1.5, snr: 10, variables: 3}
+  bumps: {kind: trig, c: 2, k: 2.8, a: 1.5, snr: 2}
+  gaussian: {kind: gaussian, features: 50, noise_sd: 0.5}
+  two_scales: {kind: gaussian, features: 100, weak_features: 30, noise_sd: 0}
+  friedman: {kind: friedman, snr: 2}
+  diabetes: {kind: table, file: "sklearn:diabetes", target: target}
+
+models:
+  # The thesis's initial weights have variance 0.1.
+  small: {kind: skip, init_std: &printed 0.31622777, hidden: [6, 7, 6]}
+  medium: {kind: skip, init_std: *printed, hidden: [8, 12, 16, 13, 11, 9, 7]}
+  large: {kind: skip, init_std: *printed, hidden: [7, 13, 17, 24, 30, 24, 20, 17, 14, 10, 8]}
+  huge:
+    kind: skip
+    init_std: *printed
+    hidden: [8, 12, 17, 23, 28, 36, 33, 31, 29, 26, 21, 17, 13, 11, 7]
+  extreme:
+    kind: skip
+    init_std: *printed
+    hidden: [8, 12, 16, 24, 29, 34, 39, 43, 47, 53, 60, 67, 75, 80,
+             74, 65, 57, 51, 45, 40, 35, 27, 22, 18, 14, 11, 7]
+
+  one_layer: {kind: mlp, depth: 1, width: [2, 4, 8, 16, 24, 32, 48, 64, 96, 128, 256, 512]}
+  fewer_widths: {kind: mlp, depth: 1, width: [2, 4, 8, 16, 32, 48, 64, 128, 256]}
+  narrower: {kind: mlp, depth: 1, width: [4, 8, 16, 24, 32, 48, 64, 128]}
+  relu_network: {kind: mlp, depth: 1, width: [2, 8, 16, 32, 48, 64, 128, 256]}
+  smaller_network: {kind: mlp, depth: 1, width: [2, 8, 16, 24, 48, 128]}
+  table_widths: {kind: mlp, depth: 1, width: [1, 2, 4, 8, 16, 48, 192]}
+  width48: {kind: mlp, depth: 1, width: 48}
+
+  first_features:
+    kind: least_squares
+    intercept: false
+    features: [1, 3, 5, 8, 10, 13, 16, 18, 20, 22, 24, 27, 30, 35, 40, 50]
+  minimum_norm: {kind: least_squares, intercept: false}
+  optimal_ridge: {kind: ridge, intercept: false, penalty: 12.5}  # dσ²/‖β‖²
+  gradient_descent: {kind: gradient_descent}
+  fourier:
+    kind: random_features
+    activation: fourier
+    scale: 2
+    features: [5, 10, 20, 40, 80, 140, 180, 200, 220, 280, 500, 1000, 2000]
+  random_fourier:
+    kind: random_features
+    activation: fourier
+    scale: 2
+    features: [10, 40, 140, 200, 280, 500, 2000]
+  forest: {kind: forest, leaves: [2, 4, 8, 16, 32, 64, 128, 200, 400, 1000, 4000]}
+
+studies:
+  experiment1:
+    caption: The thesis's first experiment (Figure 3.1).
+    data: experiment1
+    models: [small, medium, large, huge]
+    sample_sizes: [10000]
+    test_size: 4286  # 70 to 30
+    draws: 8
+    training: {epochs: 4000, batch_size: 50, learning_rate: 0.001, betas: [0.9, 0.99], shuffle: none}
+    analyses: [descent, bounded_descent]
+    figures: [weights, target]
+    beside: extreme1
+  experiment2:
+    caption: The thesis's second experiment (Figure 3.2).
+    extends: experiment1
+    data: experiment2
+    figures: [weights]
+    beside: extreme2
+  experiment3:
+    caption: The thesis's third experiment (Figure 3.3).
+    extends: experiment1
+    data: experiment3
+    sample_sizes: [5000]
+    test_size: 2143
+    figures: [weights]
+    beside: extreme3
+  extreme1: {extends: experiment1, models: [extreme], draws: 2}
+  extreme2: {extends: experiment2, models: [extreme], draws: 2}
+  extreme3: {extends: experiment3, models: [extreme], draws: 2}
+  emc:
+    caption: Effective model complexity over training (Figure 3.6).
+    data: emc
+    models: [small]
+    sample_sizes: [20, 40, 60, 80, 100, 120, 140, 160, 180, 200, 220, 240, 260, 280, 300]
+    draws: 10
+    inits: 5
+    training: {epochs: 120, batch_size: 20, learning_rate: 0.1, betas: [0.9, 0.999], shuffle: none}
+    analyses: [emc]
+    emc: {epsilon: 1}
+  learning_rates:
+    caption: Do smaller samples need larger learning rates (§3.2)?
+    extends: emc
+    sample_sizes: [20, 60, 140, 300]
+    sweep: {training.learning_rate: [0.001, 0.003, 0.01, 0.03, 0.1, 0.3]}
+    analyses: [best_rate]
+  thesis:
+    kind: thesis
+    caption: Adam's moments in the largest network (Figure 3.4), and the thesis's tables.
+    experiments: [experiment1, experiment2, experiment3]
+    emc: emc
+
+  least_squares:
+    caption: Minimum-norm least squares on the first p features, against its closed form.
+    data: gaussian
+    models: [first_features]
+    sample_sizes: [20]
+    test_size: 200
+    draws: 256
+    analyses: [closed_form, descent]
+  optimal_ridge:
+    caption: Along the sample size, least squares peaks and optimal ridge does not.
+    extends: least_squares
+    models: [minimum_norm, optimal_ridge]
+    sample_sizes: [5, 15, 30, 40, 45, 50, 55, 60, 80, 150]
+    draws: 64
+  epoch_wise:
+    caption: Gradient descent on features of two scales descends twice along epochs.
+    extends: least_squares
+    data: two_scales
+    models: [gradient_descent]
+    sample_sizes: [130]
+    draws: 64
+    training: {epochs: 1000000, learning_rate: 0.1}
+  random_features:
+    caption: Belkin et al.'s curve for random Fourier features, on the thesis's function.
+    data: bumps
+    models: [fourier]
+    sample_sizes: [200]
+    analyses: [descent]
+  forests:
+    caption: Belkin et al.'s curve for a tree that grows into a forest.
+    extends: random_features
+    data: friedman
+    models: [forest]
+
+  widths:
+    caption: Networks of one hidden layer on the thesis's function, along width.
+    data: bumps
+    models: [one_layer]
+    sample_sizes: [200]
+    draws: 16
+    training: {epochs: 10000, batch_size: full, learning_rate: 0.003}
+    analyses: [descent, bounded_descent, stopped_descent]
+    figures: [map, epochs]
+  samples:
+    caption: One such network along the sample size, and its EMC.
+    extends: widths
+    models: [width48]
+    sample_sizes: [25, 50, 70, 100, 140, 200, 280, 400, 560]
+    draws: 64  # the effect is far smaller along n than along width
+    analyses: [descent, emc]
+  interpolation:
+    caption: Nakkiran et al.'s hypothesis that the peak sits where EMC ≈ n.
+    extends: widths
+    models: [narrower]
+    sample_sizes: [70, 100, 140, 200, 280, 400]
+    analyses: [emc_peak, descent]
+  ladder:
+    caption: From the setting that peaks to the thesis's, one change at a time.
+    extends: widths
+    models: [fewer_widths]
+    analyses: [descent, bounded_descent]
+    ladder:
+      less_noise: {data.snr: 10}
+      batches_of_50: {training.batch_size: 50}
+      batch_norm: {model.batch_norm: true}
+      skipping_blocks: {model.kind: skip}
+      initial_scale: {model.init_std: *printed}
+      sample_size: {sample_sizes: [10000], training.epochs: 4000, draws: 8}
+  weight_decay:
+    caption: What weight decay does to the peak.
+    extends: widths
+    models: [fewer_widths]
+    analyses: [descent]
+    sweep: {training.weight_decay: [0, 0.001, 0.01]}
+  diabetes:
+    caption: Networks of one hidden layer on scikit-learn's diabetes table.
+    data: diabetes
+    models: [table_widths]
+    sample_sizes: [100]
+    draws: 32
+    training: {epochs: 10000, batch_size: full, learning_rate: 0.01}
+    analyses: [descent]
+
+  decomposition:
+    caption: Does complexity fall during the second descent, for random features and for networks?
+    extends: widths
+    models: [random_fourier, relu_network]
+    inits: 2
+    analyses: [second_descent, bias_variance, complexity]
+  emc_complexity:
+    caption: Do EMC and Merker and Schuldt's complexity agree over training?
+    extends: samples
+    analyses: [emc_complexity]
+    complexity: {refit: false}
+  gradient_penalty:
+    caption: What equation (6)'s penalty on the input gradient does to a network.
+    data: bumps
+    models: [smaller_network]
+    sample_sizes: [100]
+    test_size: 500
+    draws: 32
+    training: {epochs: 1000, batch_size: full, learning_rate: 0.02}
+    analyses: [descent, bias_variance, complexity]
+    complexity: {refit: false}
+    sweep: {training.gradient_penalty: [0, 0.1]}
+  lasso:
+    caption: What the lasso does to random features.
+    extends: random_features
+    models: [random_fourier]
+    analyses: [descent, bias_variance, complexity]
+    complexity: {refit: false}
+    sweep: {model.lasso: [0, 0.003]}
+  autoencoder:
+    kind: autoencoder
+    caption: Does an autoencoder learn the identity, or the map of least rank (§4.1)?
+    networks:
+      linear: {}
+      linear_from_random: {init_scale: 1}
+      deep_linear: {hidden: [32, 32], init_scale: 0.1}
+      deep_tanh: {hidden: [32, 32], init_scale: 0.1, activation: tanh}
+  sparse_svm:
+    kind: sparse_svm
+    caption: Do a sparse SVM's bias and variance fall as its dimension grows (§4.2)?
+    dimensions: [1, 2, 5, 10, 20, 50, 100, 300, 1000]
+    penalties: [1, 5, 15]
+
+  findings: {kind: page, template: findings}

@@ -1,0 +1,107 @@
+"""Whatever is declared gives its output."""
+
+import re
+
+import pytest
+import yaml
+from folders import config
+
+import redescent
+from redescent.analysis import catalogue
+from redescent.analysis.declaration import Analysis, Figure
+from redescent.config.config import SHIPPED
+from redescent.config.files import read
+from redescent.config.studies import Page
+from redescent.plan.pages import TEMPLATES
+from redescent.plan.planner import make_plan
+from redescent.runtime import serial
+
+NETWORKS = {
+    "data": "bumps",
+    "models": ["nets"],
+    "sample_sizes": [6, 8, 12, 16, 24],
+    "test_size": 20,
+    "draws": 5,
+    "training": {"epochs": 3},
+}
+ON_NETWORKS = [name for name in catalogue.ANALYSES if name not in ("closed_form", "best_rate")]
+STUDIES = {
+    "networks": NETWORKS | {"analyses": ON_NETWORKS, "figures": [*catalogue.EXTRA_FIGURES]},
+    "control": {"extends": "optimal_ridge", "draws": 5, "sample_sizes": [5, 9, 20]},
+    "rates": {
+        "extends": "networks",
+        "sample_sizes": [6, 8],
+        "analyses": ["best_rate", "bias_variance", *catalogue.MEASURES],
+        "sweep": {"training.learning_rate": [0.01, 0.03, 0.1]},
+    },
+}
+
+
+def test_every_analysis_and_figure_gives_its_output_and_its_sentences(tmp_path):
+    models = {"nets": {"kind": "mlp", "width": [2, 4, 8]}}
+    own = {"results": str(tmp_path), "run": [*STUDIES], "models": models, "studies": STUDIES}
+    plan = make_plan(own)
+    steps = plan.needed(plan.to_build())
+    drawings = {step.function: path for path, step in steps.items() if path in plan.captions}
+    analyses = {**catalogue.ANALYSES, **catalogue.COMPARISONS}
+    declared = [*catalogue.EXTRA_FIGURES.values(), catalogue.CURVES]
+    declared += [figure for analysis in analyses.values() for figure in analysis.figures.values()]
+    figures = [drawings[f"redescent.figures.{figure.function}"] for figure in declared]
+    serial.build(plan, figures)
+    for path in figures:
+        assert (tmp_path / path).stat().st_size > 5000, path
+    for name, results in redescent.run(own).items():
+        assert results.findings, name
+    for name in analyses:
+        assert len(next(tmp_path.glob(f"studies/*/{name}.csv")).read_text().splitlines()) >= 1
+
+
+def test_a_new_analysis_is_one_declaration(tmp_path, monkeypatch):
+    """The closed form's module, figure and sentence stand in for the new files."""
+    figure = Figure("closed_form:draw", "closed_form=again summary", caption="Again.")
+    again = Analysis(
+        "descent.closed_form",
+        "summary",
+        lambda study: {"grid": study.grid},
+        rule="summarise_runs",
+        figures={"again": figure},
+        sentences="descent:closed_form",
+    )
+    monkeypatch.setitem(catalogue.ANALYSES, "again", again)
+    own = config(analyses=["again"]) | {"results": str(tmp_path)}
+    own["models"]["line"]["intercept"] = False
+    results = redescent.run(own, report=True)["s"]
+    assert "closed form" in results.findings[0]
+    assert "Again." in (tmp_path / "report.html").read_text()
+
+
+@pytest.mark.parametrize("page", Page.model_fields["template"].annotation.__args__)
+def test_a_page_declares_the_figures_that_it_shows(page):
+    head, _, text = (TEMPLATES / f"{page}.md").read_text().partition("\n---\n")
+    assert yaml.safe_load(head)["figures"] == re.findall(rf"\({page}/([\w-]+)\.png\)", text)
+
+
+def shrunk(study):
+    """Too small to mean anything, but of the same shape."""
+    if study.get("kind") in catalogue.EXAMPLES:
+        study["draws"] = 3
+    elif "kind" not in study:
+        study |= {"draws": 5, "test_size": 20}
+        study["training"] = study.get("training", {}) | {"epochs": 4}
+        for changes in study.get("ladder", {}).values():
+            for key in "training.epochs", "draws", "test_size":
+                changes.pop(key, None)
+        for changes in study, *study.get("ladder", {}).values():
+            if "sample_sizes" in changes:
+                changes["sample_sizes"] = [min(n, 600) for n in changes["sample_sizes"][:6]]
+    return study
+
+
+def test_the_findings_page_renders(tmp_path):
+    own = read(SHIPPED) | {"results": str(tmp_path), "run": ["findings"]}
+    own["studies"] = {name: shrunk(study) for name, study in own["studies"].items()}
+    serial.build(make_plan(own), ["pages/findings.md"])
+    page = (tmp_path / "pages/findings.md").read_text()
+    assert page.startswith("# Findings")
+    assert "{" not in page
+    assert page.count("\n|") > 60

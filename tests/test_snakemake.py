@@ -1,0 +1,95 @@
+"""The rules do what their names say. Each use of Snakemake's own objects has a test here."""
+
+import re
+from pathlib import Path
+
+import pytest
+from folders import ROOT, Folder, config
+
+from redescent.analysis.catalogue import ANALYSES
+
+STUDY = config(sample_sizes=[10, 20], analyses=["emc", "descent", "bias_variance"])
+
+
+def jobs(output):
+    """Counts by rule, from the table that a run starts with."""
+    table = output.partition("Job stats:")[2].partition("total")[0]
+    return {rule: int(count) for rule, count in re.findall(r"(\w+) +(\d+)\n", table)}
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    folder = Folder(tmp_path_factory.mktemp("built"), STUDY)
+    folder.run("s")
+    return folder
+
+
+def test_a_study_is_a_target_and_every_rule_is_described(built):
+    assert "figures/s.pdf" in built.contents()
+    assert "report.html" not in built.contents()
+    listed = built.run("--list-rules")
+    described = dict(re.findall(r"^(\w+) \((.+)\)$", listed, re.MULTILINE))
+    assert set(described) == set(re.findall(r"^(\w+)", listed, re.MULTILINE)) - {"Using"}
+    assert {analysis.rule for analysis in ANALYSES.values()} | {"emc", "s"} <= set(described)
+
+
+def test_one_rule_can_be_forced_or_given_resources(built):
+    forced = built.run("s", "--dry-run", "--forcerun", "estimate_emc")
+    assert jobs(forced) == {"estimate_emc": 1, "draw_figure": 2, "s": 1}
+    given = ["--set-resources", "decompose_error:mem_mb=4321", "--forcerun", "decompose_error"]
+    assert "mem_mb=4321" in built.run("s", "--cores", "1", "--verbose", *given)
+
+
+def test_training_reads_the_simulated_rows(tmp_path):
+    import netCDF4
+
+    folder = Folder(tmp_path)
+    assert set(jobs(folder.run("--until", "simulate_data"))) == {"calibrate_noise", "simulate_data"}
+    for file in folder.results.glob("data/draws/*.nc"):
+        with netCDF4.Dataset(file, "a") as rows:
+            rows["test_y"][:] = 1000
+    folder.run("results/studies/s/history.nc")
+    errors = folder.contents()["studies/s/history.nc"]["test_mse"]
+    assert float(errors[0][0][0][0][0]) == pytest.approx(1e6, rel=0.01)
+
+
+def test_a_table_of_settings_trains_nothing(built):
+    planned = jobs(built.run("results/tables/thesis_3_1.csv", "--dry-run"))
+    assert planned == {"calibrate_noise": 3, "write_table": 1}
+
+
+def test_a_table_is_prepared_by_a_checkpoint_and_then_checked(tmp_path):
+    table = {"kind": "table", "file": "sklearn:diabetes", "target": "target"}
+    folder = Folder(tmp_path, config(table, sample_sizes=[440]))
+    done = folder.attempt()
+    assert done.returncode
+    assert "the table can supply at most" in done.stdout
+    assert "Traceback" not in done.stdout
+    assert [path.parent.name for path in folder.results.rglob("*.nc")] == ["prepared"]
+
+
+def test_a_file_that_snakemake_reads_is_checked(tmp_path):
+    (tmp_path / "twice.yaml").write_text("seed: 1\nseed: 2\n")
+    arguments = "--snakefile", ROOT / "Snakefile", "--configfile", "twice.yaml"
+    assert "line 2: `seed`" in Folder(tmp_path).python("-m", "snakemake", *arguments).stdout
+
+
+def test_what_is_read_and_set_on_the_workflow(tmp_path):
+    """Without the attributes that these name, a change in Snakemake would pass unseen."""
+    Path(tmp_path, "Probe").write_text(
+        f"""
+include: "{ROOT / "workflow" / "Snakefile"}"
+onstart:
+    assert workflow.scheduler.job_rate_limiter is not None
+    JOBS.start()
+    assert workflow.scheduler.job_rate_limiter is None
+    assert workflow.local_exec and workflow.is_main_process and not JOBS.in_conda
+    assert workflow.global_resources["gpu"].value == 1
+    print("to do:", len(JOBS._work()))
+onsuccess:
+    print("done:", len(JOBS._work()))
+"""
+    )
+    output = Folder(tmp_path).run("results/studies/s/history.nc", "--snakefile", "Probe")
+    assert "to do: 6" in output
+    assert "done: 6" in output
