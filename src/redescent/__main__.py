@@ -73,7 +73,7 @@ def init(data: dict[str, Any]) -> None:
     from redescent import storage
     from redescent.plan.planner import make_plan
     from redescent.runtime.progress import duration
-    from redescent.starter import starter
+    from redescent.starter import LEAST_DRAWS, MOST_DRAWS, starter
 
     if os.path.lexists(CONFIG):
         raise InputError(f"{CONFIG} exists already. Edit it, or move it away to start again.")
@@ -94,8 +94,12 @@ def init(data: dict[str, Any]) -> None:
         )
     cores = os.cpu_count() or 1
     seconds = sum(step.seconds for step in plan.needed(plan.to_build()).values()) / cores
-    print(f"\nWrote {CONFIG}. `redescent run` should take about {duration(seconds)}", end=" ")
-    print(f"on {cores} core{'s' * (cores > 1)}, and ends with {plan.results / 'report.html'}.")
+    on_cores = "one core" if cores == 1 else f"{cores} cores"
+    print(
+        f"\nWrote {CONFIG}. `redescent run` should take about {duration(seconds)} on {on_cores}, or"
+        f" up to {MOST_DRAWS // LEAST_DRAWS} times as long if it has to add draws. It ends with"
+        f" {plan.results / 'report.html'}."
+    )
 
 
 def _print_columns(account: dict[str, Any]) -> None:

@@ -14,6 +14,7 @@ PARAMETERS_PER_ROW = 0.25, 0.5, 0.75, 1, 1.5, 2, 3, 6, 12, 30
 FEATURES_PER_ROW = 0.1, 0.25, 0.5, 0.8, 1, 1.25, 2, 5, 20
 EMC_SHARES = 0.5, 1, 1.5, 2, 3
 MAX_N = 500
+LEAST_DRAWS, MOST_DRAWS = 32, 128
 
 TEMPLATE = """\
 # `redescent run` builds the studies in `run`, and results/report.html.
@@ -38,7 +39,7 @@ studies:
     data: mine
     models: [network, random_features, mean, ridge]
     sample_sizes: [{n}]  # training rows; the peak moves with them, so scale the sizes above too
-    draws: 32  # data sets; more give narrower intervals
+    draws: {{at_least: {least}, at_most: {most}}}  # added until each curve has an answer
     # Networks peak only if they come to fit their rows. Fewer epochs or a lower rate can hide it.
     training: {{epochs: 10000, batch_size: full, learning_rate: 0.01}}
     analyses: [descent, bias_variance]
@@ -73,6 +74,8 @@ def starter(data: dict[str, Any]) -> tuple[str, Source]:
     text = TEMPLATE.format(
         data=lines + TABLE_HINT * (data["kind"] == "table"),
         n=n,
+        least=LEAST_DRAWS,
+        most=MOST_DRAWS,
         threshold=max(1, round(n / per_unit)),
         widths=sizes([1, 2, *(r * n / per_unit for r in PARAMETERS_PER_ROW)]),
         features=sizes([2, *(r * n for r in FEATURES_PER_ROW)]),

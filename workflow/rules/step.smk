@@ -27,6 +27,7 @@ localrules:
     calibrate_noise,
     simulate_data,
     prepare_table,
+    decide_draws,
     aggregate_runs,
     summarise_runs,
     test_descent,

@@ -34,6 +34,23 @@ use rule run_step as train_block_on_gpu with:
         gpu=1,
 
 
+checkpoint decide_draws:
+    """Look at the draws so far, and decide whether the study needs more."""
+    input:
+        blocks=JOBS.inputs,
+    output:
+        "<results>/looks/{looks}.txt",
+    log:
+        "<results>/logs/looks/{looks}.log",
+    priority: JOBS.priority
+    conda:
+        "../../envs/environment.yaml"
+    params:
+        command=JOBS.command,
+    shell:
+        "{params.command} &> {log:q}"
+
+
 use rule run_step as aggregate_runs with:
     """Join a study's blocks into its history, or into its predictions."""
     input:

@@ -127,7 +127,7 @@ def _variant(
         sweeps=sweeps,
         sample_sizes=study.sample_sizes or [],
         test_size=study.test_size,
-        draws=study.draws,
+        draws=study.looks[0],
         inits=study.inits,
         training=study.training,
     )

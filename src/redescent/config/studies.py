@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, JsonValue, model_validator
+from pydantic import BeforeValidator, Discriminator, Field, JsonValue, Tag, model_validator
 
 from redescent.analysis.catalogue import ANALYSES, EXTRA_FIGURES, LEAST_DRAWS
 from redescent.config.base import (
@@ -23,6 +23,23 @@ from redescent.config.training import Training
 Analysis = Annotated[str, OneOf(ANALYSES)]
 ExtraFigure = Annotated[str, OneOf(EXTRA_FIGURES)]
 Value = Annotated[JsonValue, BeforeValidator(with_exponents)]
+
+
+class Draws(Settings):
+    at_least: Annotated[Count, Field(ge=5)]
+    """The draws to start with. They double until each curve of the main figure has an answer."""
+    at_most: Count
+    """The limit. A curve that is still open there is `undecided`."""
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.at_most < self.at_least:
+            raise ValueError("`at_most` is less than `at_least`")
+        return self
+
+
+def _form_of_draws(draws: Any) -> str:
+    return "growing" if isinstance(draws, dict | Draws) else "fixed"
 
 
 class Complexity(Settings):
@@ -48,8 +65,12 @@ class Study(Settings):
     """Training rows."""
     test_size: Annotated[Count, Field(ge=2)] = 2000
     """Test rows in each draw. A small table gives fewer."""
-    draws: Count = 16
-    """Independent data sets. Intervals come from them, and a verdict needs more than four."""
+    draws: Annotated[
+        Annotated[Count, Tag("fixed")] | Annotated[Draws, Tag("growing")],
+        Discriminator(_form_of_draws),
+    ] = 16
+    """Independent data sets: a number, or a range. Intervals come from them, and a verdict needs
+    more than four."""
     inits: Count = 1
     """Initialisations on each draw."""
     training: Training = Field(default_factory=Training)
@@ -79,6 +100,16 @@ class Study(Settings):
         if sum(map(bool, (self.ladder, self.sweep, self.beside))) > 1:
             raise ValueError("give only one of `ladder`, `sweep` and `beside`")
         return self
+
+    @property
+    def looks(self) -> list[int]:
+        """The numbers of draws at which the study may stop."""
+        if isinstance(self.draws, int):
+            return [self.draws]
+        looks = [self.draws.at_least]
+        while looks[-1] < self.draws.at_most:
+            looks.append(min(2 * looks[-1], self.draws.at_most))
+        return looks
 
 
 class Thesis(Settings):

@@ -75,7 +75,7 @@ def _draw_plain(results: GridResults) -> list[str]:
         if all(holds(results) for holds, _ in figure.requires)
     }
     first = next(iter(study.analyses), "")
-    if first not in figures or "descent" in study.analyses or study.beside:
+    if first not in figures or "descent" in study.analyses:
         figures["curves"] = CURVES
     others = [path for panel in panels[1:] for path in panel.files.values()]
     return others + _draw(results, figures, first if first in figures else "curves")

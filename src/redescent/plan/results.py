@@ -98,14 +98,15 @@ class GridResults(StudyResults):
     def baseline_history(self) -> str:
         """A study that lists these models itself shares their runs."""
         models = {"mean": Mean(kind="mean"), "ridge": Ridge(kind="ridge")}
-        return self._other_runs(f"{self.name}.baselines", models=models).join("history", "history")
+        runs = self._other_runs(f"{self.name}.baselines", "independent", models=models)
+        return runs.join("history", "history")
 
     def shared(self) -> str | None:
         """Refits on sets of which every two share a row. A table's draws share more than that."""
         if self.prepared() or not self.study.complexity.refit:
             return None
         self.require(
-            self.grid.draws <= (most := min(self.grid.sample_sizes) + 1),
+            self.study.looks[-1] <= (most := min(self.grid.sample_sizes) + 1),
             f"`complexity` allows at most n + 1 = {most} draws; lower `draws`, or set"
             " `complexity: {refit: false}`",
         )
@@ -119,12 +120,13 @@ class GridResults(StudyResults):
 
     def _refits(self, sampling: Sampling, models: dict[str, Model]) -> str:
         """The draw is the unit, so one init of each is enough."""
-        runs = replace(self._other_runs(self.name, models=models, inits=1), sampling=sampling)
+        runs = self._other_runs(self.name, sampling, models=models, inits=1)
         return runs.join("predictions", f"{sampling}_predictions")
 
-    def _other_runs(self, name: str, **changes: object) -> Runs:
+    def _other_runs(self, name: str, sampling: Sampling, **changes: object) -> Runs:
         grid = self.grid.model_copy(update=changes)
-        return replace(self.runs, variant=replace(self.variant, name=name, grid=grid))
+        variant = replace(self.variant, name=name, grid=grid)
+        return Runs(self.plan, variant, self.source, sampling, leader=self.runs)
 
 
 ON_DEMAND: dict[str, Callable[[GridResults], Paths | None]] = {

@@ -1,13 +1,15 @@
 """A grid's runs: check that they are feasible, plan their blocks, and join the blocks again."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import product
 from typing import NamedTuple
 
+from redescent.analysis.catalogue import MEASURES
 from redescent.config.block import Block, Sampling
 from redescent.config.expand import Variant
 from redescent.config.models import Imported
+from redescent.config.table import Table
 from redescent.errors import InputError
 from redescent.plan import blocks
 from redescent.plan.cost import Cost, run_cost
@@ -35,57 +37,87 @@ class Runs:
     variant: Variant
     source: Source
     sampling: Sampling = "independent"
+    leader: "Runs | None" = None
+    """The runs whose verdict decides the number of draws, if these are not they."""
+    _planned: dict[tuple[str, str], str] = field(default_factory=dict, init=False)
 
     def join(self, what: str, output: str) -> str:
         """Plan a file of the runs' `history` or `predictions`.
 
-        Its blocks are planned only when they are asked for, since they depend on a table's size.
+        Its blocks are planned only when they are asked for, since they may depend on a table's
+        size and on the verdicts so far.
         """
-        name, grid = self.variant.name, self.variant.grid
+        name, leader = self.variant.name, self.leader or self
         step = Step(
             "aggregate_runs",
             f"redescent.training.aggregate:{what}",
             [f"studies/{name}/{output}.nc"],
-            {"study": name, "grid": grid},
-            fingerprint=self._fingerprint,
+            {"study": name},
+            fingerprint=digest(self._fingerprint, leader._fingerprint),
             study=name.partition(".")[0],
             title=f"Joining the {what} of {name}",
         )
-
-        def with_blocks() -> Step:
-            places, paths = zip(*self._blocks([grid.draws]), strict=True)
-            settings, seconds = step.settings | {"places": places}, 0.1 + 0.02 * len(paths)
-            return replace(step, settings=settings, files={"blocks": [*paths]}, seconds=seconds)
-
         if step.outputs[0] not in self.plan.steps:
-            self.plan.unfinished[step.outputs[0]] = with_blocks
+            self.plan.unfinished[step.outputs[0]] = lambda: self._with_blocks(step, leader._taken)
         return self.plan.add(step)
+
+    @cached_property
+    def _taken(self) -> list[int]:
+        """The looks up to the one that settled the study, or else all."""
+        looks = self.variant.study.looks
+        for count in range(1, len(looks)):
+            look = self._with_blocks(self._look(), looks[:count]).named_by_digest("looks/", ".txt")
+            look.title = f"Looking at {looks[count - 1]} draws of {self.variant.name}"
+            if self.plan.made(self.plan.add(look)).read_text() == "settled":
+                return looks[:count]
+        return looks
+
+    def _look(self) -> Step:
+        """It judges the error of the study's first verdict."""
+        study = self.variant.study
+        verdict = next((name for name in study.analyses if name in MEASURES), "descent")
+        options = {"variable": MEASURES[verdict].variable, **dict(study.descent)}
+        function = "redescent.analysis.descent.looks:decide"
+        return Step("decide_draws", function, settings={"options": options})
+
+    def _with_blocks(self, step: Step, taken: list[int]) -> Step:
+        places, paths = [], []
+        for place, (label, cell, engine, cost) in self._cells.items():
+            for block in blocks.cut(cell, cost, taken):
+                if (key := (label, f"{block.n} {block.draws} {block.inits}")) not in self._planned:
+                    name = f"{label} of {self.variant.name}"
+                    training = blocks.block_step(block, engine, self.source, cost, name)
+                    self._planned[key] = self.plan.add(training)
+                places.append(place)
+                paths.append(self._planned[key])
+        settings: dict[str, object] = {
+            "grid": self.variant.grid.model_copy(update={"draws": taken[-1]}),
+            "places": places,
+        }
+        if len(looks := self.variant.study.looks) > 1:
+            settings["looks"] = looks
+        seconds = 0.1 + 0.02 * len(paths)
+        return replace(
+            step, settings=step.settings | settings, files={"blocks": paths}, seconds=seconds
+        )
 
     @cached_property
     def _fingerprint(self) -> str:
         """A digest of all that decides the blocks."""
-        grid, found = self.variant.grid, [self.source.path]
+        grid, looks = self.variant.grid, self.variant.study.looks
+        found = [grid.model_dump_json(), self.source.path]
         for label in grid.models:
             cell = self._block(label, grid.sample_sizes[0], grid.test_size)
-            engine, features = self._engine(label, cell), getattr(grid.data, "features", None)
-            features = features if isinstance(features, int) else 3  # a table's are not known yet
-            found.append(blocks.training(cell, engine, self.source.loader, features).digest())
-        return digest(found)
-
-    def _blocks(self, looks: list[int]) -> list[tuple[tuple[int, int], str]]:
-        """Each block's place along `model` and `n`, and its file."""
-        placed = []
-        for place, (label, cell, engine, cost) in self._cells.items():
-            for block in blocks.cut(cell, cost, looks):
-                name = f"{label} of {self.variant.name}"
-                step = blocks.block_step(block, engine, self.source, cost, name)
-                placed.append((place, self.plan.add(step)))
-        return placed
+            # A table's inputs are not known yet. Any number shows which files a model opens.
+            features = 3 if isinstance(grid.data, Table) else grid.data.features
+            step = blocks.training(cell, self._engine(label, cell), self.source.loader, features)
+            found.append(step.digest())
+        return digest(found, looks, self._look().digest() if len(looks) > 1 else "")
 
     @cached_property
     def _cells(self) -> dict[tuple[int, int], Cell]:
         grid, config, extent = self.variant.grid, self.plan.config, self.source.extent
-        runs = grid.draws * grid.inits
+        runs = self.variant.study.looks[-1] * grid.inits
         if (count := len(grid.models) * len(grid.sample_sizes) * runs) > MAX_RUNS:
             raise self._refusal(f"{count:,} runs are more than the limit of {MAX_RUNS:,}")
         if extent.max_n is not None and grid.sample_sizes[-1] > extent.max_n:

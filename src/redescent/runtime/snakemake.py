@@ -35,6 +35,7 @@ OUTPUTS = {
     "prepared": "prepared/{prepared}.nc",
     "block": "runs/{block}.nc",
     "gpu_block": "runs/gpu/{gpu_block}.nc",
+    "looks": "looks/{looks}.txt",
     "result study": "studies/{study}/{result}.nc",
     "table": "tables/{table}.csv",
     "figure": "figures/{figure}.pdf",
