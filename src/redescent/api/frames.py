@@ -31,11 +31,24 @@ def as_frame(data: Any, target: Any) -> tuple[pd.DataFrame, str | int]:
 
 def saved(frame: pd.DataFrame, results: Path) -> Path:
     """As a file named by its contents, it is read, digested and reused like any table."""
-    frame = frame.set_axis(name_columns(frame.columns, "the table"), axis="columns").infer_objects()
-    mixed = {column: "str" for column, kind in frame.dtypes.items() if kind == "object"}
-    contents = frame.astype(mixed).to_parquet(index=False)
+    frame = frame.set_axis(name_columns(frame.columns, "the table"), axis="columns")
+    plain = pd.DataFrame({name: _plain(column) for name, column in frame.items()})
+    contents = plain.to_parquet(index=False)
     path = results / "inputs" / f"{hashlib.sha256(contents).hexdigest()[:16]}.parquet"
     if not path.exists():
         with storage.atomically(path) as partial:
             partial.write_bytes(contents)
     return path
+
+
+def _plain(column: pd.Series) -> pd.Series:
+    """As numbers, truth values, times or text, all of which Parquet can hold."""
+    column = column.reset_index(drop=True)
+    if isinstance(column.dtype, pd.SparseDtype):
+        column = column.sparse.to_dense()
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        column = column.astype(object)
+    column = column.infer_objects()
+    if isinstance(column.dtype, pd.PeriodDtype):
+        return column.dt.to_timestamp()
+    return column if column.dtype.kind in "iufbmM" else column.astype("str")

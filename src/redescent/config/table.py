@@ -47,10 +47,14 @@ class Table(Settings):
     """Lines of `file` to leave out, such as a row of units or totals. The first line is 1."""
     missing: tuple[StrictStr | Number, ...] = ()
     """Further spellings of a missing value, such as -999."""
+    not_missing: tuple[Number, ...] = ()
+    """Values that are real, although they repeat far outside their column, as a code would."""
     sheet: StrictInt | StrictStr | None = None
     """A workbook's sheet, by name or position. Needed if several hold data."""
 
-    @field_validator("features", "categories", "drop", "skip", "missing", mode="before")
+    @field_validator(
+        "features", "categories", "drop", "skip", "missing", "not_missing", mode="before"
+    )
     @classmethod
     def _one_may_be_bare(cls, value: object) -> object:
         return [value] if isinstance(value, str | int | float) else value

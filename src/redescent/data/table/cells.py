@@ -100,10 +100,19 @@ def decimal_mark(columns: list[pd.Series], table: Table, semicolons: bool) -> st
         return "."
     if not points and not _could_be_thousands(commas):
         return ","
+    for mark, other, marked in ((".", ",", commas), (",", ".", points)):
+        if any(c.str.fullmatch(_grouped(mark, other)).any() for c in marked):
+            return mark
     raise InputError(
         f"{locate((commas or points)[0], np.array([True]))[0]} could hold a decimal mark or a "
         'thousands separator. Set `decimal: ","` or `decimal: "."`.'
     )
+
+
+def _grouped(decimal: str, other: str) -> str:
+    """Numerals in which `other` can only separate thousands: 1,008.47 or 1,234,567."""
+    group = rf"[{other}]\d{{3}}"
+    return rf"[-+−]?[1-9]\d{{0,2}}(?:(?:{group})+[{decimal}]\d+|(?:{group}){{2,}})"
 
 
 def _marked(columns: list[pd.Series], mark: str) -> list[pd.Series]:
@@ -121,7 +130,7 @@ def numbers(column: pd.Series, decimal: str, table: Table, *, is_input: bool) ->
     if is_typed(column):
         values = column.to_numpy(float, na_value=np.nan)
     else:
-        values = _parse(column, decimal, thousands=table.decimal is not None)
+        values = _parse(column, decimal)
     if (wrong := column.notna().to_numpy() & ~np.isfinite(values)).any():
         cell, line = locate(column, wrong)
         others = f" (nor are {wrong.sum() - 1:,} more)" if wrong.sum() > 1 else ""
@@ -139,7 +148,7 @@ def numbers(column: pd.Series, decimal: str, table: Table, *, is_input: bool) ->
     return np.where(np.isin(values, _missing_numbers(table)), np.nan, values + 0.0)  # no -0.0
 
 
-def _parse(text: pd.Series, decimal: str, thousands: bool) -> np.ndarray:
+def _parse(text: pd.Series, decimal: str) -> np.ndarray:
     """NaN for what is not a number."""
     with suppress(pa.ArrowInvalid):  # the usual cases, at a fraction of the cost
         if decimal == ".":
@@ -147,7 +156,7 @@ def _parse(text: pd.Series, decimal: str, thousands: bool) -> np.ndarray:
         if not text.str.contains(".", regex=False).any():
             return _cast(text.str.replace(",", "."))
     other = "," if decimal == "." else "."
-    gap = f"['’ {other if thousands else ''}]"
+    gap = f"['’ {other}]"
     whole = rf"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:{gap}[0-9]{{3}})+)"
     valid = rf"[-+−]?(?:{whole}(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)(?:[eE][-+]?[0-9]+)?"
     text = text.where(text.str.fullmatch(valid)).str.replace(gap, "", regex=True)

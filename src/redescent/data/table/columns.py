@@ -10,6 +10,7 @@ import pandas as pd
 from redescent.config.table import Table
 from redescent.data.table import cells
 from redescent.data.table.names import find, fold
+from redescent.data.table.ties import is_constant
 from redescent.errors import InputError
 
 MAX_LEVELS = 50
@@ -105,12 +106,14 @@ def number_input(name: str, values: np.ndarray, roles: Roles) -> Input:
     missing = len(values) - len(present)
     if name not in roles.asked and (reason := _unfit_numbers(name, present)):
         return Input(name, reason, missing=missing)
+    if len(present) and is_constant(present):  # else scaling would blow its rounding up
+        values = np.where(np.isnan(values), np.nan, present[0])
     note = f"{missing:,} missing, filled with each draw's training median" if missing else ""
     return Input(name, note, values, missing=missing)
 
 
 def _unfit_numbers(name: str, values: np.ndarray) -> str | None:
-    if not len(values) or values.min() == values.max():
+    if is_constant(values):
         return "constant"
     if (values != values.round()).any():
         return None

@@ -103,7 +103,8 @@ def _columns(rows: Iterator[Row], width: int, source: str) -> pd.DataFrame:
                 raise InputError(
                     f"{source}, line {line}: {len(cells)} fields where other rows have {width}, "
                     f"starting {cells[0][:40]!r}. Correct the line (a value that holds the "
-                    f"separator needs quotes), add {line} to `skip:`, or set `separator:`."
+                    "separator, such as a decimal comma, needs quotes), "
+                    f"add {line} to `skip:`, or set `separator:`."
                 )
             lines.append(line)
             flat += cells

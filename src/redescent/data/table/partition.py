@@ -24,14 +24,8 @@ class Partition:
     max_n: int
 
 
-def equal_rows(columns: list[np.ndarray]) -> np.ndarray:
-    """A label that rows with equal values share. A hash collision would only join two rows."""
-    frame = pd.DataFrame(dict(enumerate(columns)), copy=False)
-    return pd.factorize(pd.util.hash_pandas_object(frame, index=False))[0]
-
-
 def clusters(duplicate: np.ndarray, group: np.ndarray | None) -> np.ndarray:
-    """Rows linked, at any remove, by equal inputs or by a group."""
+    """Rows linked, at any remove, as copies or by a group."""
     if group is None:
         return duplicate
     rows = len(duplicate)

@@ -48,6 +48,7 @@ class TablePopulation:
             self._x = file["x"][:] if file["x"].size <= _BLOCK_CELLS else None
             self._max_n, self._test_rows = int(file.max_n), int(file.test_rows)
             self.target_variance = float(file.target_variance)
+            self.noise_estimate = float(getattr(file, "noise_estimate", np.nan))
             self.noise_sd = None if np.isnan(file.noise_sd) else float(file.noise_sd)
         common = np.flatnonzero(self._use == Use.COMMON)
         self._common = self._rows(common, seeds.stream(seed, "table common noise"))

@@ -10,11 +10,15 @@ import xarray as xr
 
 from redescent.config.table import Table
 from redescent.data.table import cells, columns, limits
+from redescent.data.table.codes import refuse_codes
 from redescent.data.table.columns import Input, Roles
+from redescent.data.table.copies import copies
 from redescent.data.table.names import matching
-from redescent.data.table.partition import clusters, equal_rows, partition
+from redescent.data.table.noise_estimate import noise_variance
+from redescent.data.table.partition import clusters, partition
 from redescent.data.table.population import Use
 from redescent.data.table.reading import Source, read
+from redescent.data.table.ties import is_constant
 from redescent.errors import InputError
 
 
@@ -24,11 +28,22 @@ def prepare(table: Table) -> xr.Dataset:
         if table.test_file is not None:
             whole = table.model_copy(update={"skip": ()})
             sources.append(read(table.test_file, whole, "test_file"))
-        return prepare_sources(sources, table)
+        prepared = prepare_sources(sources, table)
     except InputError as error:
         if table.test_file and table.test_file in str(error) and "`skip:`" in str(error):
             raise InputError(f"{error} In `test_file`, `skip:` cannot help: edit it.") from None
         raise
+    return prepared.assign_attrs(noise_estimate=_noise_estimate(prepared, table))
+
+
+def _noise_estimate(prepared: xr.Dataset, table: Table) -> float:
+    """The targets' noise variance, where the user has not given it."""
+    if table.noise_sd is not None:
+        return math.nan
+    use = prepared["use"].values
+    own = np.count_nonzero(use == Use.TRAIN) or len(use)  # a test file's rows come last
+    x, y, cluster = (prepared[name].values[:own] for name in ("x", "y", "cluster"))
+    return noise_variance(x, y, cluster) + table.label_noise**2
 
 
 def prepare_sources(sources: list[Source], table: Table) -> xr.Dataset:
@@ -38,7 +53,7 @@ def prepare_sources(sources: list[Source], table: Table) -> xr.Dataset:
     y, inputs, group, in_test_file, decimal = _interpret(sources, roles, table)
     kept = [column for column in inputs if column.values is not None]
     x, features = _encode(kept, inputs, len(y), name)
-    duplicate = equal_rows([column.values for column in kept if column.values is not None])
+    duplicate = copies([c.values for c in kept if c.values is not None], y, in_test_file)
     cluster = clusters(duplicate, group)
     split = partition(cluster, in_test_file)
     if split.max_n < 2 or split.test_rows < 2:
@@ -90,6 +105,11 @@ def _interpret(
     def column(name: str) -> pd.Series:
         return _stack(name, sources, table).set_axis(index)
 
+    if matching(roles.target, list(sources[-1].frame)) is None:
+        raise InputError(
+            f"`test_file`: {sources[-1].name} has no column {roles.target!r}. A test file needs "
+            "the target, to measure errors. Without `test_file:`, test rows come from `file`."
+        )
     target = column(roles.target)
     present = target.notna().to_numpy()
     text = {name: column(name)[present] for name in roles.inputs}
@@ -105,6 +125,7 @@ def _interpret(
     _check_target(target[~in_test_file], y[~in_test_file], sources[0].name, limits.MIN_ROWS)
     if len(sources) > 1:
         _check_target(target[in_test_file], y[in_test_file], sources[1].name, 3)
+    refuse_codes(target, y, table)
 
     inputs = []
     for name in roles.inputs:
@@ -112,6 +133,8 @@ def _interpret(
         if name in numeric:
             values = cells.numbers(cleaned, decimal, table, is_input=True)
             inputs.append(columns.number_input(name, values, roles))
+            if inputs[-1].values is not None:
+                refuse_codes(cleaned, values, table)
         else:
             inputs.append(columns.text_input(cleaned, roles))
     group = None if roles.group is None else _groups(column(roles.group)[present][keep])
@@ -139,7 +162,7 @@ def _check_target(target: pd.Series, y: np.ndarray, source: str, least: int) -> 
         raise InputError(
             f"{source} has {len(y)} rows with a value of {target.name!r}; {least} are needed."
         )
-    if y.min() == y.max():
+    if is_constant(y):
         raise InputError(f"`target`: {target.name!r} is {y[0]:g} in every row of {source}.")
     above, last = y[:-1], y[-1]
     stands_out = len(y) >= limits.MIN_ROWS and abs(last) > abs(above).max() > 0
@@ -181,12 +204,12 @@ def _encode(
 def _unsplittable(source: str, cluster: np.ndarray, use: np.ndarray) -> str:
     if leaked := (use == Use.LEAKED).sum():
         return (
-            f"`test_file`: {leaked:,} rows of {source} repeat a training row's inputs or group, "
+            f"`test_file`: {leaked:,} rows of {source} repeat a training row or its group, "
             "which leaves too few to test on."
         )
     sizes = np.bincount(cluster)
     return (
-        f"{source} cannot be split: rows with equal inputs or one `group` must stay together, and "
+        f"{source} cannot be split: copied rows and those of one `group` must stay together, and "
         f"its {len(cluster):,} rows form {len(sizes):,} such clusters, the largest of "
         f"{sizes.max():,}. Use a finer `group:` or more `features:`."
     )

@@ -13,12 +13,14 @@ from typing import TYPE_CHECKING
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from redescent.config.table import Table
 from redescent.data.table import limits
+from redescent.data.table.formats import refuse_other_formats
 from redescent.data.table.layout import HEAD, Row, count_numbers, tabulate
 from redescent.data.table.names import matching, name_columns
+from redescent.data.table.split_numbers import refuse_split_numbers
 from redescent.errors import InputError
 
 if TYPE_CHECKING:
@@ -79,8 +81,9 @@ def _read_workbook(path: Path, name: str, table: Table) -> Source:
         titles = book.sheet_names
         get_sheet = cache(book.get_sheet_by_name)
         if table.sheet is None:
-            chosen = [title for title in titles if get_sheet(title).height >= limits.MIN_ROWS]
-            chosen = chosen or titles[:1]
+            shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+            full = [title for title in titles if get_sheet(title).height >= limits.MIN_ROWS]
+            chosen = [title for title in full if title in shown] or full or shown[:1]
         elif named := matching(table.sheet, titles):
             chosen = [named]
         else:
@@ -104,6 +107,8 @@ def _read_workbook(path: Path, name: str, table: Table) -> Source:
 
 
 def _read_text(path: Path, name: str, table: Table) -> Source:
+    if not (table.separator or table.skip or table.header):
+        refuse_other_formats(path, name)
     encoding = "utf-8-sig" if table.encoding.lower() in ("utf-8", "utf8") else table.encoding
     try:
         file = path.open(encoding=encoding)
@@ -122,6 +127,8 @@ def _read_text(path: Path, name: str, table: Table) -> Source:
                 f"{name} is not {table.encoding} text. Set `encoding:` (cp1252 for most files from "
                 "Windows, utf-16 for Excel's Unicode text), or save it as UTF-8."
             ) from error
+    if separator == "," and table.decimal != ".":
+        refuse_split_numbers(frame, header > 0, name)
     return Source(name, frame, "line", {"separator": separator, "header": header})
 
 
