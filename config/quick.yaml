@@ -1,7 +1,7 @@
 # Every kind of step, on studies too small to mean anything.
 results: results/quick
 run: [emc, learning_rates, experiment1, thesis, reproduction, least_squares, forests, widths,
-      interpolation, ladder, autoencoder, sparse_svm]
+      interpolation, ladder, diabetes, autoencoder, sparse_svm]
 
 models:
   first_features: {kind: least_squares, intercept: false, features: [5, 10, 20, 30, 50]}
@@ -31,16 +31,18 @@ studies:
     analyses: [closed_form, descent, second_descent, bias_variance, complexity]
     complexity: {refit: false}
   forests: {extends: forests, draws: 2}
-  widths: {extends: widths, draws: 6, training: {epochs: 500}, figures: [map]}
+  widths: {extends: widths, draws: {at_least: 5, at_most: 10}, training: {epochs: 500}, figures: [map]}
   interpolation:
     extends: interpolation
     models: [width48]
     sample_sizes: [10, 20, 40, 80, 200]
+    draws: 6
     analyses: [emc_peak]
   ladder:
     extends: ladder
     models: [one_layer]
     analyses: [descent]
     ladder: {batch_norm: {model.batch_norm: true}}
+  diabetes: {extends: diabetes, models: [one_layer], draws: 5, training: {epochs: 100}}
   autoencoder: {extends: autoencoder, draws: 4, steps: 500}
   sparse_svm: {extends: sparse_svm, draws: 4, dimensions: [2, 20, 200]}

@@ -11,7 +11,6 @@ from redescent.analysis import catalogue
 from redescent.analysis.declaration import Analysis, Figure
 from redescent.config.config import SHIPPED
 from redescent.config.files import read
-from redescent.config.studies import Page
 from redescent.plan.pages import TEMPLATES
 from redescent.plan.planner import make_plan
 from redescent.runtime import serial
@@ -75,7 +74,7 @@ def test_a_new_analysis_is_one_declaration(tmp_path, monkeypatch):
     assert "Again." in (tmp_path / "report.html").read_text()
 
 
-@pytest.mark.parametrize("page", Page.model_fields["template"].annotation.__args__)
+@pytest.mark.parametrize("page", [file.stem for file in TEMPLATES.glob("*.md")])
 def test_a_page_declares_the_figures_that_it_shows(page):
     head, _, text = (TEMPLATES / f"{page}.md").read_text().partition("\n---\n")
     assert yaml.safe_load(head)["figures"] == re.findall(rf"\({page}/([\w-]+)\.png\)", text)
@@ -89,7 +88,7 @@ def shrunk(study):
         study |= {"draws": 5, "test_size": 20}
         study["training"] = study.get("training", {}) | {"epochs": 4}
         for changes in study.get("ladder", {}).values():
-            for key in "training.epochs", "draws", "test_size":
+            for key in "training", "draws", "draws.at_most", "test_size":
                 changes.pop(key, None)
         for changes in study, *study.get("ladder", {}).values():
             if "sample_sizes" in changes:
