@@ -3,8 +3,9 @@
 import xarray as xr
 from matplotlib.figure import Figure
 
+from redescent.analysis.cuts import main_axis
 from redescent.figures.error_parts import TERMS, curves, estimate, known, stack
-from redescent.figures.lines import interval_note, label_x, main_axis
+from redescent.figures.lines import interval_note, label_x
 from redescent.figures.style import band, legend_below, logarithmic, panels, styled
 
 

@@ -4,8 +4,9 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from redescent.analysis.cuts import main_axis
 from redescent.figures.error_parts import curves, estimate, known, mark_noise, stack, term_panel
-from redescent.figures.lines import Line, interval_note, label_x, main_axis
+from redescent.figures.lines import Line, interval_note, label_x
 from redescent.figures.style import COLOURS, legend_below, panels, styled
 
 SENSITIVITIES = {

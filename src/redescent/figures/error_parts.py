@@ -10,7 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
 
-from redescent.figures.lines import Line, interval_note, label_x, lines, main_axis
+from redescent.analysis.cuts import main_axis
+from redescent.figures.lines import Line, interval_note, label_x, lines
 from redescent.figures.style import (
     COLOURS,
     GUIDE,

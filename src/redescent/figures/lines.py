@@ -9,7 +9,6 @@ import xarray as xr
 from matplotlib.axes import Axes
 
 from redescent.analysis.cuts import UNKNOWN_N, UNSWEPT, cuts, size_label
-from redescent.analysis.cuts import main_axis as main_axis
 from redescent.figures.style import band, logarithmic, noise_floor
 from redescent.measures import MEASURES
 from redescent.report.sentences.descent import legend

@@ -6,9 +6,10 @@ import numpy as np
 import xarray as xr
 from matplotlib.figure import Figure
 
+from redescent.analysis.cuts import main_axis
 from redescent.analysis.decomposition import differences
 from redescent.figures.error_parts import TITLES, curves, known, mark_noise, merged, term_panel
-from redescent.figures.lines import Line, label_x, main_axis
+from redescent.figures.lines import Line, label_x
 from redescent.figures.style import COLOURS, legend_below, panels, styled
 from redescent.report.sentences import decomposition as say
 

@@ -20,15 +20,6 @@ def with_bounds(estimate: xr.DataArray, lower: xr.DataArray, upper: xr.DataArray
     return stacked.assign_coords(statistic=list(STATISTICS))
 
 
-def statistic_columns(name: str, values: xr.DataArray) -> dict[str, xr.DataArray]:
-    """Table columns `name`, `name_lower` and `name_upper`."""
-    names = name, f"{name}_lower", f"{name}_upper"
-    return {
-        column: values.sel(statistic=statistic, drop=True)
-        for column, statistic in zip(names, STATISTICS, strict=True)
-    }
-
-
 def _draws(values: xr.DataArray, gaps: bool) -> Any:
     return values.count("draw") if gaps else values.sizes["draw"]
 
