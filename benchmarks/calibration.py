@@ -1,4 +1,4 @@
-"""Measure the analyses' false alarms, power and coverage, and print Markdown tables.
+"""Measure the verdicts' false alarms and power, and print Markdown tables.
 
 PYTHONPATH=src python -m benchmarks.calibration [--studies 1000] [section ...]
 """
@@ -12,7 +12,7 @@ import numpy as np
 import xarray as xr
 
 from benchmarks import simulations
-from redescent.analysis import descent, emc
+from redescent.analysis import descent
 from redescent.analysis.curves import Curve
 from redescent.analysis.descent.verdict import Verdict, is_final, judge
 
@@ -24,13 +24,6 @@ PEAKED = ("peak", "double descent")
 CONTROLS = {
     "least squares": simulations.least_squares_control,
     "epoch-wise": simulations.epoch_wise_control,
-}
-# Features, ε/σ² and sample sizes. Consecutive sizes leave the interval no slack.
-EMC_SETTINGS = {
-    "p = 20, ε = 0.1σ², n = 5, 10, … 60": (20, 0.1, np.arange(5, 61, 5)),
-    "p = 20, ε = 0.1σ², n = 10, 11, … 40": (20, 0.1, np.arange(10, 41)),
-    "p = 25, ε = 0.55σ², n = 20, 40, … 300": (25, 0.55, np.arange(20, 301, 20)),
-    "p = 25, ε = 0.55σ², n = 20, 25, … 120": (25, 0.55, np.arange(20, 121, 5)),
 }
 
 
@@ -100,22 +93,6 @@ def power(control: str, draws: int, studies: int) -> float:
     return peaks_found(CONTROLS[control](rng, draws) for _ in range(studies))
 
 
-def table_peaks(rows: int, draws: int, studies: int, *, peaked: bool, parts: bool = True) -> float:
-    """Without `parts`, the overlap between draws is ignored."""
-    rng = stream(rows, draws, peaked)
-    tables = (simulations.table_study(rng, draws, rows, peaked=peaked) for _ in range(studies))
-    return peaks_found(table if parts else table.drop_dims("part") for table in tables)
-
-
-def emc_coverage(setting: str, draws: int, studies: int) -> float:
-    features, epsilon, sizes = EMC_SETTINGS[setting]
-    rng = stream(setting, draws)
-    history = simulations.least_squares_training(rng, draws, features, sizes, studies)
-    _, lower, upper = emc.analyse(history, epsilon=epsilon)["emc"].sel(rule="default").values
-    truth = np.floor(features / (1 - epsilon))
-    return float(np.mean((lower <= truth) & (truth <= upper)))
-
-
 def show(
     title: str, columns: Sequence[int | str], rows: Iterable[tuple[str, Sequence[float]]]
 ) -> None:
@@ -147,15 +124,18 @@ def show_forecasts(studies: int) -> None:
 
 
 def show_nulls(studies: int) -> None:
-    def row(noise: str) -> list[float]:
-        sizes = [
-            false_peaks(shape, noise, 5, studies, "model") for shape in simulations.NULL_SHAPES
-        ]
-        epochs = false_peaks("falling", noise, 8, studies)
-        return [false_moves(noise, 5, studies, "model"), *sizes, epochs]
+    def peaks(noise: str) -> list[float]:
+        sizes = [false_peaks(shape, noise, 5, studies, "model") for shape in shapes]
+        return [*sizes, false_peaks("falling", noise, 8, studies)]
 
-    columns = ["Any move, flat", *simulations.NULL_SHAPES, "falling, 300 epochs"]
-    show("Fixed draws", columns, ((noise, row(noise)) for noise in simulations.NOISES))
+    def moves(noise: str) -> list[float]:
+        return [false_moves(noise, 5, studies, "model"), false_moves(noise, 16, studies)]
+
+    shapes, sizes = simulations.NULL_SHAPES, "20 sizes, 5 draws"
+    columns = [*(f"{shape}, {sizes}" for shape in shapes), "falling, 300 epochs, 8 draws"]
+    show("False `peak`", columns, ((noise, peaks(noise)) for noise in simulations.NOISES))
+    columns = [sizes, "300 epochs, 16 draws"]
+    show("Any move", columns, ((noise, moves(noise)) for noise in simulations.NOISES))
 
 
 def show_controls(studies: int) -> None:
@@ -163,35 +143,11 @@ def show_controls(studies: int) -> None:
     show(f"Peaks found ({studies // 10:,} studies)", [16], rows)
 
 
-def show_tables(studies: int) -> None:
-    cases = {
-        "flat, 300 rows": (300, studies, False, True),
-        "flat, 2,000 rows": (2000, studies // 5, False, True),
-        "flat, 300 rows, overlap ignored": (300, studies // 10, False, False),
-        "random features, 300 rows": (300, studies // 10, True, True),
-    }
-    rows = (
-        (f"{label} ({count:,} tables)", [table_peaks(size, 32, count, peaked=peaked, parts=parts)])
-        for label, (size, count, peaked, parts) in cases.items()
-    )
-    show("Peaks reported on tables", [32], rows)
-
-
-def show_emc(studies: int) -> None:
-    rows = (
-        (setting, [emc_coverage(setting, draws, 5 * studies) for draws in DRAWS])
-        for setting in EMC_SETTINGS
-    )
-    show(f"Coverage of EMC ({5 * studies:,} studies)", DRAWS, rows)
-
-
 SECTIONS: dict[str, Callable[[int], None]] = {
     "answers": show_answers,
     "forecasts": show_forecasts,
     "nulls": show_nulls,
     "controls": show_controls,
-    "tables": show_tables,
-    "emc": show_emc,
 }
 
 if __name__ == "__main__":

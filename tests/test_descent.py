@@ -206,12 +206,6 @@ def test_controls_peak(control):
     assert calibration.power(control, draws=16, studies=5) == 1
 
 
-def test_overlapping_draws_raise_no_false_alarm_and_hide_no_peak():
-    assert calibration.table_peaks(300, 32, 8, peaked=False) == 0
-    assert calibration.table_peaks(300, 32, 8, peaked=False, parts=False) >= 0.5
-    assert calibration.table_peaks(300, 32, 2, peaked=True) == 1
-
-
 @pytest.mark.parametrize("options", [{"variable": "test_mes"}, {"level": 95}])
 def test_bad_option_is_refused(options):
     with pytest.raises(ValueError, match=str(*options.values())):

@@ -39,6 +39,17 @@ def test_a_history_that_lacks_an_error_by_part_gets_no_verdict_on_it():
     assert (result["shape"].item(), "overlap" in result["reason"].item()) == ("inconclusive", True)
 
 
+def test_overlapping_draws_raise_no_false_alarm_and_hide_no_peak():
+    def tables(count, peaked):
+        rng = calibration.stream(300, 32, peaked)
+        return [simulations.table_study(rng, 32, 300, peaked=peaked) for _ in range(count)]
+
+    flat = tables(8, peaked=False)
+    assert calibration.peaks_found(flat) == 0
+    assert calibration.peaks_found(table.drop_dims("part") for table in flat) >= 0.5
+    assert calibration.peaks_found(tables(2, peaked=True)) == 1
+
+
 def test_intervals_cover_the_mean_over_fresh_tables():
     rng = calibration.stream("coverage")
     tables = [simulations.table_study(rng, 48, 300, peaked=False) for _ in range(12)]
