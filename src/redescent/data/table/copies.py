@@ -79,7 +79,7 @@ class _Repeats(NamedTuple):
     expected: np.ndarray
     """The same, allowing for values that go together."""
     continuous: bool
-    """Whether some column is."""
+    """Whether some column is, or the columns together are as good as that."""
 
 
 def _chance_repeats(columns: list[np.ndarray], inputs: np.ndarray, whole: np.ndarray) -> _Repeats:
@@ -101,7 +101,9 @@ def _chance_repeats(columns: list[np.ndarray], inputs: np.ndarray, whole: np.nda
         agreeing = (sizes(so_far) - own + PRIOR_ROWS * frequency) / (others + PRIOR_ROWS)
         if_independent *= frequency
         expected *= np.maximum(frequency, agreeing)
-        continuous |= levels > few_levels
+        # So many combinations that a table of mostly single rows cannot repeat one by chance.
+        vast = 2 * combinations > rows and expected[own > 1].max() < RARE**2
+        continuous |= levels > few_levels or vast
         if continuous and if_independent[own > 1].max() < RARE:
             break
     return _Repeats(if_independent, expected, continuous)
