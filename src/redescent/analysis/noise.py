@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import xarray as xr
 
+from redescent.measures import TEST
+
 KNOWN = "σ²"
 FROM_TABLE = "σ² as estimated from the table"
 FROM_TEST_ERROR = "the least test MSE"
@@ -47,7 +49,7 @@ def scale(history: xr.Dataset) -> Scale:
 
 def _least_test_error(history: xr.Dataset) -> float:
     """Over all models, sample sizes and epochs that every run has measured."""
-    if "test_mse" not in history:
+    if TEST.variable not in history:
         return np.nan
-    means = history["test_mse"].astype(float).mean(("draw", "init"), skipna=False)
+    means = history[TEST.variable].astype(float).mean(("draw", "init"), skipna=False)
     return float(means.fillna(np.inf).min())

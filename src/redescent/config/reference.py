@@ -14,6 +14,7 @@ from redescent.config.config import ROOT, SECTIONS, Config
 
 README = ROOT / "config" / "README.md"
 MARK = "<!-- The rest is written by `python -m redescent.config.reference`. -->\n"
+HEADER = "| Key | Values | Default | Meaning |\n|---|---|---|---|"
 WORDS = {int: "whole number", float: "number", str: "text", bool: "`true`, `false`", Any: "any"}
 
 
@@ -42,9 +43,7 @@ def _settings_in(annotation: Any) -> list[type[Settings]]:
 
 def _table(settings: type[Settings]) -> str:
     rows = [f"| {' | '.join(cells)} |" for cells in _rows(settings)]
-    return "\n".join(["| Key | Values | Default | Meaning |", "|---|---|---|---|", *rows]) * bool(
-        rows
-    )
+    return "\n".join([HEADER, *rows]) if rows else ""
 
 
 def _rows(settings: type[Settings]) -> Iterator[tuple[str, ...]]:

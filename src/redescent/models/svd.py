@@ -5,9 +5,8 @@ import numpy as np
 from redescent.errors import InputError
 
 EPSILON = np.finfo(float).eps
-UNLIKE_UNITS = (
-    1e8  # the ratio of two columns' sizes at which the usual method loses half its digits
-)
+UNLIKE_UNITS = 1e8
+"""The ratio of two columns' sizes at which the usual method loses half its digits."""
 
 Factors = tuple[np.ndarray, np.ndarray, np.ndarray]
 

@@ -1,6 +1,16 @@
 """Place a curve's turning points and crossings between the points at which it was measured."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
+import xarray as xr
+
+
+def along(dim: str, find: Callable[..., float], x: Any, y: Any, *more: float) -> xr.DataArray:
+    """`find(x, curve, *more)` for each curve that `y` has along `dim`."""
+    core = [[dim], [dim], *([] for _ in more)]
+    return xr.apply_ufunc(find, x, y, *more, input_core_dims=core, vectorize=True)
 
 
 def vertex(x: np.ndarray, y: np.ndarray, at: int) -> float:

@@ -7,6 +7,7 @@ from redescent.analysis import histories
 from redescent.analysis.decomposition import estimates, shared_rows
 from redescent.analysis.overlap import part_deviations
 from redescent.data.sample import TEST_PARTS
+from redescent.measures import TEST
 from redescent.report.sentences import decomposition as say
 from redescent.stats import jackknife
 
@@ -27,7 +28,7 @@ def analyse(
     `prepared` is the table that the draws came from, if they did.
     """
     noise = float(history.attrs["noise_sd"]) ** 2
-    lowest = histories.floor(history, "test_mse")
+    lowest = histories.floor(history, TEST.variable)
     points = slice(None) if prepared is None else shared_rows.clustered_points(prepared)
 
     def of_cell(n: int, cell: xr.Dataset) -> xr.Dataset:
@@ -44,7 +45,7 @@ def analyse(
         else:
             found["bias2_and_noise"] = found["bias2"] + noise
         found["total"] = found["bias2_and_noise"] + found["variance"]
-        test = cell["test_mse"].astype(float)
+        test = cell[TEST.variable].astype(float)
         return by_draw_and_part(
             found,
             test_mse=test.mean("init", skipna=False),
@@ -63,7 +64,7 @@ def analyse(
         result,
         estimates.largest(result),
         knows_f="common_f" in predictions,
-        overlap="part_mse" in history,
+        overlap=TEST.by_part[0] in history,
         unsplit=history.sizes["init"] == 1 and len(deterministic or ()) < history.sizes["model"],
     )
     return result.assign(sentence=sentence)

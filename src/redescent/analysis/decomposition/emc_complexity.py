@@ -10,9 +10,10 @@ import xarray as xr
 
 from redescent.analysis import histories
 from redescent.analysis.decomposition import differences, estimates
+from redescent.measures import TRAIN
 from redescent.report.sentences import decomposition as say
 from redescent.stats import jackknife
-from redescent.stats.interpolation import crossing
+from redescent.stats.interpolation import along, crossing
 from redescent.stats.intervals import t_interval
 
 RATIO = "geometric_df_per_emc"
@@ -30,16 +31,12 @@ def analyse(
     history = history.sel(epoch=complexity["epoch"]).sortby("n")
     largest, noise = history["n"].max().item(), complexity.attrs["noise_sd"] ** 2
     df = complexity["by_draw"].sel(term="complexity", n=largest, drop=True) * largest / noise
-    errors = history["train_mse"].astype(float).mean("init", skipna=False)
+    errors = history[TRAIN.variable].astype(float).mean("init", skipna=False)
     log_n, threshold = np.log(history["n"].values), np.log(epsilon * noise)
 
     def log_emc(mean_error: xr.DataArray) -> xr.DataArray:
-        return xr.apply_ufunc(
-            lambda curve: crossing(log_n, curve, threshold),
-            estimates.logarithm(mean_error, histories.floor(history, "train_mse")),
-            input_core_dims=[["n"]],
-            vectorize=True,
-        )
+        log_error = estimates.logarithm(mean_error, histories.floor(history, TRAIN.variable))
+        return along("n", crossing, log_n, log_error, threshold)
 
     with np.errstate(all="ignore"):
         logs = {

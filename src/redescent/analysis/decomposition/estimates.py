@@ -12,6 +12,7 @@ import xarray as xr
 
 from redescent.analysis import histories
 from redescent.analysis.flat import flat_table
+from redescent.measures import TEST, TRAIN
 from redescent.stats.intervals import positive_interval, t_interval
 
 GEOMETRIC = "geometric_"
@@ -48,9 +49,9 @@ def each_cell(
     def one(group: np.ndarray, n: int) -> xr.Dataset:
         cell = read_cells(predictions, group, n)
         errors = snapshots.sel(model=group, n=n, drop=True)
-        finite = xr.ufuncs.isfinite(errors["train_mse"] + errors["test_mse"])
+        finite = xr.ufuncs.isfinite(errors[TRAIN.variable] + errors[TEST.variable])
         cell = cell.merge(errors, compat="override", join="exact")
-        for name in "train_prediction", "common_prediction", "test_mse":
+        for name in "train_prediction", "common_prediction", TEST.variable:
             cell[name] = cell[name].where(finite)
         return terms(n, cell)
 
@@ -89,7 +90,7 @@ def largest(result: xr.Dataset) -> xr.Dataset:
     """The largest model at the largest n and the last epoch, with mere rounding as zero."""
     one = result.sortby("n_parameters").isel(model=-1, epoch=-1).sel(n=result["n"].max())
     terms = one[result["term"].values.tolist()]
-    return terms.where(~(abs(terms) < histories.floor(result, "train_mse")), 0)
+    return terms.where(~(abs(terms) < histories.floor(result, TRAIN.variable)), 0)
 
 
 def table(result: xr.Dataset, dims: Sequence[str] = ("model", "n", "epoch")) -> pd.DataFrame:

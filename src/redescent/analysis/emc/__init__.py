@@ -58,13 +58,9 @@ def analyse(
 
     result = xr.concat(rules.values(), "rule", data_vars="all").assign_coords(rule=list(rules))
     result = result.assign(found).assign_coords(models.coords)
-    options: dict[str, float | str] = {
-        "epsilon": epsilon,
-        "level": level,
-        "thesis_level": thesis_level,
-    }
-    options["study_settings"] = history.attrs.get("study_settings", "{}")
+    options = {"epsilon": epsilon, "level": level, "thesis_level": thesis_level}
     result.attrs = histories.attributes(history) | scale.attributes | options
+    result.attrs["study_settings"] = history.attrs.get("study_settings", "{}")
     return result.transpose("rule", "statistic", ...)
 
 

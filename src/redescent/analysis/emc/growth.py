@@ -3,6 +3,7 @@
 import numpy as np
 import xarray as xr
 
+from redescent.report.sentences.emc import CENSORED, ESTIMATED, NEVER, UNKNOWN
 from redescent.stats.intervals import t_interval
 from redescent.stats.one_sided import sign_test, t_test
 
@@ -18,13 +19,13 @@ def growth(own_emc: xr.DataArray, log_error: xr.DataArray, level: float) -> dict
     largest = float(log_error["n"].max())
     statuses = {
         "single epoch": xr.full_like(gain.isel(draw=0, drop=True), own_emc.sizes["epoch"] == 1) > 0,
-        "unknown": gain.isnull().any("draw"),
-        "never reached": (own_emc == 0).all(("draw", "epoch")),
-        "at least the largest size tried": (own_emc == largest).all(("draw", "epoch")),
+        UNKNOWN: gain.isnull().any("draw"),
+        NEVER: (own_emc == 0).all(("draw", "epoch")),
+        CENSORED: (own_emc == largest).all(("draw", "epoch")),
         "censored": ((own_emc == 0) | (own_emc == largest)).any(("draw", "epoch")),
     }
-    status = np.select(list(statuses.values()), list(statuses), "estimated")
-    measured = xr.DataArray(np.isin(status, ["censored", "estimated"]), dims="model")
+    status = np.select(list(statuses.values()), list(statuses), ESTIMATED)
+    measured = xr.DataArray(np.isin(status, ["censored", ESTIMATED]), dims="model")
     return {
         "growth": t_interval(gain, level).where(measured),
         "growth_p": sign_test(gain).where(measured),

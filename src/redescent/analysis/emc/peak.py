@@ -1,6 +1,5 @@
 """Nakkiran et al.'s hypothesis: test error peaks where the EMC is about n."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,8 @@ import xarray as xr
 from redescent import seeds
 from redescent.analysis import descent, histories, noise
 from redescent.analysis.flat import flat_table
-from redescent.stats.interpolation import crossing, vertex
+from redescent.measures import TEST, TRAIN
+from redescent.stats.interpolation import along, crossing, vertex
 from redescent.stats.intervals import STATISTICS
 
 RESAMPLES = 1000
@@ -36,12 +36,12 @@ def analyse(history: xr.Dataset, *, epsilon: float = 0.1, level: float = 0.95) -
         weights = xr.DataArray(np.array(counts) / draws, dims=("resample", "draw"))
         return xr.dot(weights, per_draw.isel(epoch=0).clip(max=1e300), dim="draw")
 
-    lowest = histories.floor(last, "test_mse")
-    test = means(histories.log_per_draw(last["test_mse"], lowest))
-    train = np.log(means(last["train_mse"].mean("init", skipna=False)).clip(min=lowest))
+    lowest = histories.floor(last, TEST.variable)
+    test = means(histories.log_per_draw(last[TEST.variable], lowest))
+    train = np.log(means(last[TRAIN.variable].mean("init", skipna=False)).clip(min=lowest))
     scale = noise.scale(history)
     log_emc = {
-        share: _along("n", crossing, np.log(last["n"]), train, np.log(share * scale.variance))
+        share: along("n", crossing, np.log(last["n"]), train, np.log(share * scale.variance))
         for share in {epsilon, *EPSILONS}
     }
     verdicts = descent.table(descent.analyse(last, level=level)).to_dict("records")
@@ -60,17 +60,12 @@ def analyse(history: xr.Dataset, *, epsilon: float = 0.1, level: float = 0.95) -
     return xr.Dataset(variables, coords, histories.attributes(history) | options)
 
 
-def _along(dim: str, function: Callable[..., float], x: Any, y: Any, *more: float) -> xr.DataArray:
-    core = [[dim], [dim], *([] for _ in more)]
-    return xr.apply_ufunc(function, x, y, *more, input_core_dims=core, vectorize=True)
-
-
 def _compare(
     verdict: dict[Any, Any], test: xr.DataArray, log_emc: xr.DataArray, level: float
 ) -> dict[str, Any]:
     if verdict["axis"] == "n":
         curve = test.sel(model=verdict["model"])
-        peak = n = _along("n", highest_peak, np.log(curve["n"]), curve).values
+        peak = n = along("n", highest_peak, np.log(curve["n"]), curve).values
         emc, name = log_emc.sel(model=verdict["model"]).values, verdict["model"]
     else:
         family = test["model"][test["family"] == verdict["family"]].sortby("size").values
@@ -78,7 +73,7 @@ def _compare(
         # A size of zero, such as no penalty, stands a little before the others.
         least = curve["size"].where(curve["size"] > 0).min().item()
         sizes, n = np.log(curve["size"].values.clip(min=least / 2)), np.log(verdict["n"])
-        peak = _along("model", highest_peak, sizes, curve).values
+        peak = along("model", highest_peak, sizes, curve).values
         by_size = log_emc.sel(model=family).transpose("resample", "model").values
         emc = np.array([np.interp(at, sizes, row) for at, row in zip(peak, by_size, strict=True)])
         name = f"{verdict['family']}, n = {verdict['n']:,}"

@@ -12,6 +12,7 @@ import xarray as xr
 
 from redescent.analysis.emc.thesis_rule import ENSEMBLE_DRAWS
 from redescent.analysis.thesis.setups import EMC_AS_RUN, EMC_INITS, EMC_LEVEL, experiment_as_run
+from redescent.measures import BATCH, TEST
 from redescent.stats.intervals import margin
 
 LEVEL = 0.95
@@ -69,7 +70,7 @@ def _single_runs(experiments: list[xr.Dataset]) -> Iterator[tuple[Any, ...]]:
         is_late = history["epoch"] > history["epoch"].max() - LAST_EPOCHS
         for model in setup.models_in(history):
             late = history.sel(model=model, n=setup.sample_sizes[0], init=0, epoch=is_late)
-            for measure, author in zip(("test_mse", "batch_loss"), values, strict=True):
+            for measure, author in zip((TEST.variable, BATCH.variable), values, strict=True):
                 ours = np.exp(_repeat(xr.ufuncs.log(late[measure].median("epoch")), 1))
                 yield history.attrs["study"], network, measure, author, *ours
 

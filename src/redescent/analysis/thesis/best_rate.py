@@ -6,7 +6,7 @@ import xarray as xr
 
 from redescent.analysis.flat import flat_table
 from redescent.analysis.histories import attributes, floor, log_per_draw, run_counts
-from redescent.stats.interpolation import vertex
+from redescent.stats.interpolation import along, vertex
 from redescent.stats.intervals import t_interval
 from redescent.stats.one_sided import t_test
 
@@ -23,12 +23,7 @@ def analyse(histories: dict[str, xr.Dataset], *, level: float = 0.95) -> xr.Data
     rates = xr.DataArray([float(rate) for rate in histories], dims="rate", name="rate")
     errors = xr.concat(finals, rates).sortby("rate")
     log_rates = np.log(errors["rate"].values)
-    best = xr.apply_ufunc(
-        lambda curve: vertex(log_rates, curve, int(curve.argmin())),
-        errors,
-        input_core_dims=[["rate"]],
-        vectorize=True,
-    )
+    best = along("rate", lambda x, y: vertex(x, y, int(y.argmin())), log_rates, errors)
     centred = np.log(errors["n"]) - np.log(errors["n"]).mean()
     exponent = (best * centred).sum("n") / (centred**2).sum()
     variables = {
