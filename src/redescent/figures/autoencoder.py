@@ -15,9 +15,6 @@ PANELS = {
 
 @styled
 def draw(autoencoder: xr.Dataset) -> Figure:
-    """An autoencoder's distance from the identity, and from the projection on its training rows,
-    during gradient descent. Distances are root mean squares, as a share of the inputs' own.
-    """
     figure, axes = panels(3, columns=3, height=2.9, sharey=True)
     networks = autoencoder["network"].values
     for panel, (name, title) in zip(axes, PANELS.items(), strict=True):

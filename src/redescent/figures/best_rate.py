@@ -9,7 +9,6 @@ from redescent.report.numbers import interval
 
 @styled
 def draw(best_rate: xr.Dataset) -> Figure:
-    """Final training error against the learning rate, and the best rate for each sample size."""
     models, sizes = best_rate["model"].values, best_rate["n"].values
     figure, axes = panels(2 * len(models), height=2.5 + 0.6 / len(models))
     for model, errors, best in zip(models, axes[::2], axes[1::2], strict=True):

@@ -11,10 +11,6 @@ from redescent.figures.style import band, legend_below, logarithmic, panels, sty
 
 @styled
 def draw(bias_variance: xr.Dataset) -> Figure:
-    """Bias², variance and noise add up to the test error. Left: the terms, their sum, and the error
-    measured on separate test sets; a negative estimate of bias² leaves a gap. Right: each term's
-    share of the sum.
-    """
     axis = main_axis(bias_variance)
     found = list(curves(bias_variance, axis))
     figure, axes = panels(2 * len(found), height=2.4 + 0.7 / len(found))

@@ -17,10 +17,6 @@ SENSITIVITIES = {
 
 @styled
 def draw(complexity: xr.Dataset) -> Figure:
-    """Left: the two sides of equation (4) at the training inputs, as neighbouring bars. Middle:
-    complexity by equation (4) and, through the degrees of freedom, by equation (5). Right: degrees
-    of freedom, which stop at n, and the geometric mean of the effective parameters, which does not.
-    """
     axis = main_axis(complexity)
     found = list(curves(complexity, axis))
     figure, axes = panels(3 * len(found), columns=3, height=2.2 + 0.8 / len(found))

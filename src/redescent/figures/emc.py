@@ -38,9 +38,6 @@ def _error_name(rule: str) -> tuple[str, str]:
 
 @styled
 def draw(emc: xr.Dataset, beside: xr.Dataset | None = None) -> Figure:
-    """Effective model complexity (EMC): the largest sample that training fits. Triangles mark where
-    it leaves the sizes tried.
-    """
     results = [emc] if beside is None else [emc, beside]
     models = [result.sel(model=model) for result in results for model in result["model"].values]
     as_run = [one for one in models if repeats_emc(one)]
@@ -156,7 +153,6 @@ def _finish_errors(axes: Axes, one: xr.Dataset) -> None:
 
 @styled
 def draw_surface(emc: xr.Dataset) -> Figure:
-    """Mean training error over sample size and epoch. EMC is where it crosses the threshold."""
     rules, models = emc["rule"].values[::-1], emc["model"].values
     figure, axes = panels(len(rules) * len(models), len(rules), 2.5 + 0.6 / len(models))
     epoch, n = emc["epoch"].values, emc["n"].values

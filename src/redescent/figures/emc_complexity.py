@@ -14,10 +14,6 @@ EMC: dict[str, Any] = {"linestyle": "--", "marker": "s", "mfc": "white"}
 
 @styled
 def draw(emc_complexity: xr.Dataset) -> Figure:
-    """Two measures of a model's complexity over training, both in rows: Merker and Schuldt's, as
-    degrees of freedom, and EMC, where it lies within the sample sizes tried. If they measured the
-    same thing, their ratio would be constant.
-    """
     figure, (both, ratio) = panels(2, height=3.1, sharex=True)
     models, epochs = emc_complexity["model"].values, emc_complexity["epoch"].values
     for model, colour in zip(models, colours(len(models)), strict=True):

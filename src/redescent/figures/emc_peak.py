@@ -10,7 +10,6 @@ from redescent.figures.style import GUIDE, WIDTH, colours, legend_below, logarit
 
 @styled
 def draw(emc_peak: xr.Dataset, summary: xr.Dataset) -> Figure:
-    """Test error, and the EMC of the procedure at each significant peak against its sample size."""
     figure, (curves, scatter, ratios) = panels(3, 3, height=3.5)
     figure.set_figwidth(1.3 * WIDTH)
     axis = "model" if summary.sizes["model"] > 2 else "n"

@@ -129,9 +129,6 @@ def _overlay(found: Sequence[Line], result: xr.Dataset, axis: str, ordered: bool
 def draw_epochs(
     bias_variance: xr.Dataset | None = None, complexity: xr.Dataset | None = None
 ) -> Figure:
-    """Bias², variance and complexity over training, at the largest sample size. Test error,
-    variance and effective parameters are geometric means.
-    """
     result = merged(bias_variance, complexity).sortby("n").isel(n=[-1])
     found = list(curves(result, "epoch"))
     moving = [line for line in found if not _is_flat(line.values)]
@@ -148,9 +145,6 @@ def draw_variants(
     bias_variance: dict[str, xr.Dataset] | None = None,
     complexity: dict[str, xr.Dataset] | None = None,
 ) -> Figure:
-    """What each setting does to test error, bias², variance and complexity. Test error, variance
-    and effective parameters are geometric means.
-    """
     results = {
         label: merged((bias_variance or {}).get(label), (complexity or {}).get(label))
         for label in bias_variance or complexity or {}

@@ -9,7 +9,6 @@ from redescent.figures.style import band, colours, legend_below, logarithmic, pa
 
 @styled
 def draw(summaries: list[xr.Dataset]) -> Figure:
-    """The norms of the optimiser's first and second moments along epochs."""
     found = [(summary, line) for summary in summaries for line in lines(summary, "epoch")]
     figure, axes = panels(2, height=3.1)
     for panel, moment in zip(axes, ("First", "Second"), strict=True):

@@ -23,10 +23,6 @@ SHOWN = {
 
 @styled
 def draw(second_descent: xr.Dataset, bias_variance: xr.Dataset, complexity: xr.Dataset) -> Figure:
-    """Does complexity fall during the second descent (shaded), and if not, what does? Above each
-    panel is the change from the peak to the end, with its interval. All but complexity are
-    geometric means.
-    """
     result = merged(bias_variance, complexity)
     axis = main_axis(result)
     found = list(curves(result, axis))

@@ -18,9 +18,6 @@ PANELS = {
 
 @styled
 def draw(sparse_svm: xr.Dataset) -> Figure:
-    """Sparsity, error, bias² and variance of the L1-penalised SVM, as it is given more inputs.
-    Bias² and variance are those of its output, clipped to ±1, as an estimate of E(y | u).
-    """
     figure, axes = panels(len(PANELS), columns=3, height=2.3)
     penalties, dimensions = sparse_svm["penalty"].values, sparse_svm["dimension"].values
     for panel, (name, title) in zip(axes, PANELS.items(), strict=True):

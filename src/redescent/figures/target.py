@@ -8,7 +8,6 @@ from redescent.figures.style import panels, styled
 
 @styled
 def draw(data: xr.Dataset) -> Figure:
-    """The target function without noise, in three slices."""
     surface = data["surface"].transpose("x2", "x3", "x1")
     figure, axes = panels(surface.sizes["x2"], columns=3, height=2.3, sharey=True)
     reach = abs(surface).max().item()

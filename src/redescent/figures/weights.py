@@ -8,7 +8,6 @@ from redescent.figures.style import colours, legend_below, logarithmic, panels, 
 
 @styled
 def draw(summaries: list[xr.Dataset]) -> Figure:
-    """The weights' distribution during training, at the largest n. The outer bins are open."""
     networks = [
         one
         for summary in summaries
