@@ -1,6 +1,6 @@
 import io
 
-from redescent.figures.style import legend_below, panels, styled
+from redescent.figures.style import panels, styled, with_legend
 
 
 def test_a_saved_figure_is_laid_out_again_only_after_a_change(monkeypatch):
@@ -23,7 +23,7 @@ def test_a_long_legend_leaves_the_panels_their_height():
         figure, (axes,) = panels(1)
         for line in range(lines):
             axes.plot([0, 1], label=f"width {line}")
-        legend_below(figure)
+        with_legend(figure)
         figure.savefig(io.BytesIO())
         below = figure.legends[0].get_window_extent().y1
         assert below < axes.get_window_extent().y0

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from redescent.analysis.cuts import main_axis
 from redescent.figures.error_parts import TERMS, curves, estimate, known, stack
 from redescent.figures.lines import interval_note, label_x
-from redescent.figures.style import band, legend_below, logarithmic, panels, styled
+from redescent.figures.style import band, logarithmic, panels, styled, with_legend
 
 
 @styled
@@ -32,5 +32,4 @@ def draw(bias_variance: xr.Dataset) -> Figure:
         right.set(ylabel="Share of the sum", ylim=(0, 1))
         label_x(left, values, axis)
         label_x(right, values, axis)
-    legend_below(figure, 4)
-    return figure
+    return with_legend(figure, 4)

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from redescent.analysis.cuts import main_axis
 from redescent.figures.error_parts import curves, estimate, known, mark_noise, stack, term_panel
 from redescent.figures.lines import Line, interval_note, label_x
-from redescent.figures.style import COLOURS, legend_below, panels, styled
+from redescent.figures.style import COLOURS, panels, styled, with_legend
 
 SENSITIVITIES = {
     "degrees_of_freedom": ("degrees of freedom", "black"),
@@ -32,8 +32,7 @@ def draw(complexity: xr.Dataset) -> Figure:
             label_x(panel, line.values, axis)
             if not panel.has_data():
                 panel.set_axis_off()
-    legend_below(figure, 4)
-    return figure
+    return with_legend(figure, 4)
 
 
 def _sides(axes: Axes, line: Line) -> None:

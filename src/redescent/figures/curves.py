@@ -1,12 +1,14 @@
 """Test and training error along a study's main axis."""
 
+from itertools import chain
+
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from redescent.analysis.cuts import main_axis
-from redescent.figures.lines import Line, draw_line, finish, interval_note, lines
-from redescent.figures.style import colours, legend_below, panels, styled
+from redescent.figures.lines import Line, draw_line, finish, lines, study_title
+from redescent.figures.style import coloured, panels, styled, with_legend
 from redescent.measures import BATCH, MISS_RATE, STOPPED, TEST, TRAIN, Measure
 
 
@@ -14,14 +16,10 @@ from redescent.measures import BATCH, MISS_RATE, STOPPED, TEST, TRAIN, Measure
 def draw(
     summaries: list[xr.Dataset], descents: dict[str, xr.Dataset] | None = None, axis: str = ""
 ) -> Figure:
-    """Test and training error: geometric means over draws, with pointwise intervals. The legend
-    gives each curve's answer, and a triangle marks each significant peak.
-
-    Each study has a row. `descents` holds their verdicts by name.
-    """
+    """Each study has a row. `descents` holds their verdicts by name."""
     along = [axis or main_axis(summary) for summary in summaries]
     rows = [list(lines(*pair)) for pair in zip(summaries, along, strict=True)]
-    palette = iter(colours(sum(map(len, rows))))
+    palette = (colour for _, colour in coloured(chain(*rows)))
     figure, axes = panels(2 * len(summaries), height=2.5 + 0.6 / len(summaries))
     for summary, x, row, test, train in zip(
         summaries, along, rows, axes[::2], axes[1::2], strict=True
@@ -34,9 +32,8 @@ def draw(
         finish(test, summary, x, TEST.variable)
         finish(train, summary, x, TRAIN.variable)
         _linear_if_far_from_noise(test, summary)
-        test.set_title(f"{summary.attrs['study']} ({interval_note(summary)})")
-    legend_below(figure, 2 if descents else 4)
-    return figure
+        test.set_title(study_title(summary))
+    return with_legend(figure, 2 if descents else 4)
 
 
 def _draw_batch_loss(axes: Axes, line: Line, colour: str) -> None:
@@ -58,13 +55,11 @@ def _linear_if_far_from_noise(axes: Axes, summary: xr.Dataset) -> None:
 
 @styled
 def draw_bounded(summary: xr.Dataset, descent: xr.Dataset) -> Figure:
-    """Test error beside a bounded one: the share of rows missed by over half the targets' SD."""
     return _other_error(summary, descent, MISS_RATE)
 
 
 @styled
 def draw_stopped(summary: xr.Dataset, descent: xr.Dataset) -> Figure:
-    """Test error at the last epoch, beside that of the weights that early stopping would keep."""
     return _other_error(summary, descent, STOPPED)
 
 
@@ -72,12 +67,10 @@ def _other_error(summary: xr.Dataset, descent: xr.Dataset, measure: Measure) -> 
     """Another measure of the test error, beside the usual one."""
     variable, axis = measure.variable, main_axis(summary, measure.variable)
     figure, (usual, other) = panels(2, height=3.1, sharey=measure.squared)
-    found = list(lines(summary, axis))
-    for line, colour in zip(found, colours(len(found)), strict=True):
+    for line, colour in coloured(lines(summary, axis)):
         draw_line(usual, line, TEST.variable, None, colour, label="_")
         draw_line(other, line, variable, descent, colour)
     finish(usual, summary, axis, TEST.variable)
     finish(other, summary, axis, variable)
-    usual.set_title(f"{summary.attrs['study']} ({interval_note(summary)})")
-    legend_below(figure)
-    return figure
+    usual.set_title(study_title(summary))
+    return with_legend(figure)

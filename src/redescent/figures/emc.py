@@ -13,27 +13,15 @@ from redescent.analysis.thesis.author import repeats_emc
 from redescent.analysis.thesis.setups import EMC_AS_PRINTED
 from redescent.figures import emc_thesis
 from redescent.figures.emc_panels import draw_emc, informative_epsilons, mark_sizes_tried
-from redescent.figures.style import (
-    COLOURS,
-    WIDTH,
-    band,
-    colours,
-    legend_below,
-    logarithmic,
-    panels,
-    styled,
-)
+from redescent.figures.style import band, coloured, logarithmic, panels, styled, with_legend
 from redescent.figures.surface import colour_map, contour
 from redescent.report.numbers import number
 from redescent.report.sentences.emc import CENSORED, NEVER, threshold
 from redescent.stats.intervals import with_bounds
 
 THRESHOLD: dict[str, Any] = {"color": "0.2", "linestyle": "--", "linewidth": 0.9}
-
-
-def _error_name(rule: str) -> tuple[str, str]:
-    """What a rule measures, and its threshold's symbol."""
-    return ("batch loss", "σ") if rule == "thesis" else ("training MSE", "ε")
+RULES = {"default": ("training MSE", "ε"), "thesis": ("batch loss", "σ")}
+"""What each rule measures, and its threshold's symbol."""
 
 
 @styled
@@ -58,12 +46,10 @@ def _draw_models(models: dict[str, xr.Dataset]) -> Figure:
     """Results of format 1 have no EMC by threshold, and so no third panel."""
     first = next(iter(models.values()))
     count = 3 if all("emc_by_epsilon" in one for one in models.values()) else 2
-    figure, (main, errors, *more) = panels(count, 3, height=3.4)
-    figure.set_figwidth(1.2 * WIDTH)
+    figure, (main, errors, *more) = panels(count, 3, height=3.4, width=1.2)
     sizes = np.concatenate([one["n"].values for one in models.values()])
     over_epochs = any(one.sizes["epoch"] > 1 for one in models.values())
-    palette = colours(len(models), ordered=len(models) > 4)
-    for place, ((label, one), colour) in enumerate(zip(models.items(), palette, strict=True)):
+    for place, ((label, one), colour) in enumerate(coloured(models.items(), len(models) > 4)):
         default = one.sel(rule="default")
         if over_epochs:
             draw_emc(main, one["epoch"].values, _filled(default), one["n"].values, color=colour)
@@ -74,6 +60,8 @@ def _draw_models(models: dict[str, xr.Dataset]) -> Figure:
         last = one["train_mse"].isel(epoch=-1)
         band(errors, one["n"].values, last, color=colour, label=label)
         errors.axhline(default["threshold"].item(), **THRESHOLD)
+        for axes in more:
+            _draw_epsilons(axes, one, colour)
     if over_epochs:
         main.set(title="EMC over training", xlabel="Epoch")
         if first["epoch"].max() > 500:
@@ -84,7 +72,8 @@ def _draw_models(models: dict[str, xr.Dataset]) -> Figure:
         main.set(title="EMC", xlim=(-0.5, len(models) - 0.5))
         main.set_xticks(range(len(models)), models, rotation=30, ha="right")
     for axes in more:
-        _draw_epsilons(axes, list(models.values()), palette)
+        logarithmic(axes, "x")
+        axes.set(title="Final EMC by threshold", xlabel="Threshold (MSE)")
     for axes in main, *more:
         _scale_rows(axes, sizes)
     _finish_errors(errors, first)
@@ -93,8 +82,7 @@ def _draw_models(models: dict[str, xr.Dataset]) -> Figure:
     errors.plot([], [], label="ε", **THRESHOLD)
     errors.plot([], [], "^", color="0.3", label="the largest sample tried is fitted")
     errors.plot([], [], "v", color="0.3", label="none is")
-    legend_below(figure, 3)
-    return figure
+    return with_legend(figure, 3)
 
 
 def _first_epoch_of_interest(models: Iterable[xr.Dataset]) -> float:
@@ -121,20 +109,11 @@ def _draw_point(axes: Axes, place: int, one: xr.Dataset, colour: str) -> None:
         axes.annotate(number(estimate), (place, estimate), (4, 2), textcoords="offset points")
 
 
-def _draw_epsilons(axes: Axes, models: list[xr.Dataset], palette: list[str]) -> None:
-    for one, colour in zip(models, palette, strict=True):
-        emc = one["emc_by_epsilon"].sel(measure="train_mse")
-        emc = emc.isel(epsilon=informative_epsilons(emc, one["n"].max().item()))
-        draw_emc(
-            axes,
-            emc["epsilon"].values * one.attrs["error_scale"],
-            emc,
-            one["n"].values,
-            color=colour,
-        )
-        axes.axvline(one["threshold"].sel(rule="default").item(), **THRESHOLD)
-    logarithmic(axes, "x")
-    axes.set(title="Final EMC by threshold", xlabel="Threshold (MSE)")
+def _draw_epsilons(axes: Axes, one: xr.Dataset, colour: str) -> None:
+    emc, sizes = one["emc_by_epsilon"].sel(measure="train_mse"), one["n"].values
+    emc = informative_epsilons(emc, sizes.max())
+    draw_emc(axes, emc["epsilon"].values * one.attrs["error_scale"], emc, sizes, color=colour)
+    axes.axvline(one["threshold"].sel(rule="default").item(), **THRESHOLD)
 
 
 def _scale_rows(axes: Axes, sizes: np.ndarray) -> None:
@@ -159,12 +138,12 @@ def draw_surface(emc: xr.Dataset) -> Figure:
     for panel, (model, rule) in zip(axes, ((m, r) for m in models for r in rules), strict=True):
         one = emc.sel(rule=rule, model=model, statistic="estimate")
         error = one[one["error"].item()].transpose("n", "epoch").values
-        name, symbol = _error_name(rule)
+        name, symbol = RULES[rule]
         colour_map(panel, epoch, n, error, f"Mean {name}")
         if epoch.max() <= 500:
             panel.set_xscale("linear")
         threshold = one["threshold"].item()
-        contour(panel, epoch, n, error, threshold, f"{name} = {symbol}", color=COLOURS[1])
+        contour(panel, epoch, n, error, threshold, f"{name} = {symbol}")
         if min(error.shape) > 1 and np.isfinite(error).all():
             levels = [m * 10.0**e for e in range(-12, 12) for m in (1, 2, 5)]
             levels = [level for level in levels if error.min() < level < np.median(error) * 2]
@@ -173,5 +152,4 @@ def draw_surface(emc: xr.Dataset) -> Figure:
         panel.set(
             xlabel="Epoch", ylabel="Training rows n", title=f"{model}, {symbol} = {threshold:.3g}"
         )
-    legend_below(figure, 4)
-    return figure
+    return with_legend(figure, 4)

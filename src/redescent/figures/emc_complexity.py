@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from redescent.figures.error_parts import with_diverged
 from redescent.figures.lines import interval_note
-from redescent.figures.style import GUIDE, band, colours, legend_below, logarithmic, panels, styled
+from redescent.figures.style import GUIDE, band, coloured, logarithmic, panels, styled, with_legend
 
 EMC: dict[str, Any] = {"linestyle": "--", "marker": "s", "mfc": "white"}
 
@@ -15,8 +15,8 @@ EMC: dict[str, Any] = {"linestyle": "--", "marker": "s", "mfc": "white"}
 @styled
 def draw(emc_complexity: xr.Dataset) -> Figure:
     figure, (both, ratio) = panels(2, height=3.1, sharex=True)
-    models, epochs = emc_complexity["model"].values, emc_complexity["epoch"].values
-    for model, colour in zip(models, colours(len(models)), strict=True):
+    epochs = emc_complexity["epoch"].values
+    for model, colour in coloured(emc_complexity["model"].values):
         one = emc_complexity.sel(model=model)
         band(both, epochs, one["degrees_of_freedom"], color=colour)
         band(both, epochs, one["emc"], color=colour, **EMC)
@@ -28,5 +28,4 @@ def draw(emc_complexity: xr.Dataset) -> Figure:
     logarithmic(both, "x")
     both.set(xlabel="Epoch", ylabel="Rows", title=interval_note(emc_complexity))
     ratio.set(xlabel="Epoch", ylabel="Ratio to EMC", ylim=(0, 1.4 * ratio.get_ylim()[1]))
-    legend_below(figure)
-    return figure
+    return with_legend(figure)

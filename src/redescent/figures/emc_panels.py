@@ -36,11 +36,11 @@ def mark_sizes_tried(axes: Axes, sizes: np.ndarray) -> None:
     axes.set_ylabel(EMC_LABEL)
 
 
-def informative_epsilons(by_epsilon: xr.DataArray, largest: float) -> slice:
+def informative_epsilons(by_epsilon: xr.DataArray, largest: float) -> xr.DataArray:
     """From the last ε at which no size passes to the first at which all do, with a margin."""
     middle = by_epsilon.sel(statistic="estimate")
     others = [dim for dim in middle.dims if dim != "epsilon"]
     some, short = (middle > 0).any(others).values, (middle < largest).any(others).values
     first = int(some.argmax()) if some.any() else 0
     last = len(short) - int(short[::-1].argmax()) if short.any() else len(short)
-    return slice(max(first - 3, 0), last + 3)
+    return by_epsilon.isel(epsilon=slice(max(first - 3, 0), last + 3))

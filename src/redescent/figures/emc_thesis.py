@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from redescent.analysis.thesis.author import FIRST_EMC_EPOCH, LAST_EMC
 from redescent.figures.emc_panels import EMC_LABEL, draw_emc, informative_epsilons, mark_sizes_tried
-from redescent.figures.style import COLOURS, GUIDE, WIDTH, band, panels
+from redescent.figures.style import COLOURS, GUIDE, band, panels
 
 AS_RUN, OTHER, WHOLE_SET = COLOURS[:3]
 BLUES = AS_RUN, "#3B3FA0", "#101840"
@@ -17,8 +17,7 @@ BLUES = AS_RUN, "#3B3FA0", "#101840"
 
 def draw(as_run: xr.Dataset, others: dict[str, xr.Dataset]) -> Figure:
     """Each result is of one model. `others` has at most one, by its label."""
-    figure, (rule, ours, loss, epsilon) = panels(4, height=2.6)
-    figure.set_figwidth(1.2 * WIDTH)  # nearer to the shape of a slide
+    figure, (rule, ours, loss, epsilon) = panels(4, height=2.6, width=1.2)  # a slide's shape
     figure.suptitle("Effective model complexity (EMC): the largest sample that training fits")
     studies = [("as run", as_run, AS_RUN), *((name, one, OTHER) for name, one in others.items())]
     for label, one, colour in studies:
@@ -88,8 +87,7 @@ def _draw_ours(axes: Axes, one: xr.Dataset) -> None:
 def _draw_epsilon(axes: Axes, one: xr.Dataset) -> None:
     """The thresholds are in units of σ, as the thesis's is, and also in those of σ²."""
     sizes, sigma = one["n"].values, one.attrs["noise_sd"]
-    shown = one["emc_by_epsilon"]
-    shown = shown.isel(epsilon=informative_epsilons(shown, sizes.max()))
+    shown = informative_epsilons(one["emc_by_epsilon"], sizes.max())
     measures = {
         "batch_loss": ("from the batch loss", AS_RUN),
         "train_mse": ("from the training MSE", WHOLE_SET),

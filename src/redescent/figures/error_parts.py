@@ -10,18 +10,18 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
 
-from redescent.analysis.cuts import main_axis
+from redescent.analysis.cuts import UNSWEPT, main_axis
 from redescent.figures.lines import Line, interval_note, label_x, lines
 from redescent.figures.style import (
     COLOURS,
     GUIDE,
     band,
-    colours,
-    legend_below,
+    coloured,
     logarithmic,
-    number,
     panels,
     styled,
+    tick_label,
+    with_legend,
 )
 
 TERMS = {
@@ -55,7 +55,7 @@ def known(values: xr.Dataset, *names: str) -> list[str]:
 
 def curves(result: xr.Dataset, axis: str) -> Iterator[Line]:
     """Models outside any sweep make a curve of their own. A label counts its diverged runs."""
-    swept = (result["family"] != "models").values
+    swept = (result["family"] != UNSWEPT).values
     groups = [result.isel(model=chosen) for chosen in (swept, ~swept) if chosen.any()]
     for line in (line for group in groups for line in lines(group, axis)):
         yield replace(line, label=with_diverged(line.label, line.values))
@@ -76,7 +76,7 @@ def stack(
         axes.bar(places + shift, height, width, bottom, color=colour, label=label, linewidth=0)
         bottom = bottom + height
     shown = places[:: -(-len(places) // 10)]
-    axes.set_xticks(shown, [number(x) for x in line.x[shown]], rotation=90 if shift else 0)
+    axes.set_xticks(shown, [tick_label(x) for x in line.x[shown]], rotation=90 if shift else 0)
 
 
 def term_panel(axes: Axes, line: Line, name: str, **style: Any) -> None:
@@ -113,7 +113,7 @@ def _overlay(found: Sequence[Line], result: xr.Dataset, axis: str, ordered: bool
     names = names or [name for name in TITLES if name in result][:1]
     figure, axes = panels(len(names), columns=3 if len(names) > 4 else 2, height=2.4)
     for panel, name in zip(axes, names, strict=True):
-        for line, colour in zip(found, colours(len(found), ordered), strict=True):
+        for line, colour in coloured(found, ordered):
             band(panel, line.x, line.values[name], color=colour, label=line.label)
         _scale(panel, name)
         if name == "complexity":
@@ -121,8 +121,7 @@ def _overlay(found: Sequence[Line], result: xr.Dataset, axis: str, ordered: bool
         label_x(panel, result, axis)
         panel.set_ylabel(TITLES[name])
     axes[0].set_title(interval_note(result))
-    legend_below(figure, 5 if ordered else 3)
-    return figure
+    return with_legend(figure, 5 if ordered else 3)
 
 
 @styled

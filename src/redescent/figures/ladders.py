@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 
 from redescent.analysis.cuts import main_axis
 from redescent.figures.lines import draw_line, finish, interval_note, lines
-from redescent.figures.style import COLOURS, colours, legend_below, panels, styled
+from redescent.figures.style import COLOURS, coloured, panels, styled, with_legend
 from redescent.measures import TRAIN
 from redescent.report.sentences.descent import legend
 
@@ -14,10 +14,7 @@ from redescent.report.sentences.descent import legend
 def draw(
     summaries: dict[str, xr.Dataset], variable: str, setting: str, descent: xr.Dataset | None = None
 ) -> Figure:
-    """Test error and its verdict under each setting. A triangle marks a significant peak.
-
-    `setting` names what a sweep varies, and is empty for a ladder.
-    """
+    """`setting` names what a sweep varies, and is empty for a ladder."""
     first = next(iter(summaries.values()))
     axis = main_axis(first, variable)
     found = {label: list(lines(summary, axis)) for label, summary in summaries.items()}
@@ -27,17 +24,16 @@ def draw(
     }
     if setting and all(len(row) == 1 for row in found.values()):
         figure, (test, train) = panels(2, height=3.1)
-        for (label, (line,)), colour in zip(found.items(), colours(len(found)), strict=True):
+        for (label, (line,)), colour in coloured(found.items()):
             draw_line(test, line, variable, verdicts[label], colour, f"{setting} = {label}")
             draw_line(train, line, TRAIN.variable, None, colour, "_")
         finish(test, first, axis, variable)
         finish(train, first, axis, TRAIN.variable)
         test.set_title(interval_note(first))
-        legend_below(figure, 2)
-        return figure
+        return with_legend(figure, 2)
     figure, axes = panels(len(found), columns=3, height=2.25)
     for step, (panel, (label, row)) in enumerate(zip(axes, found.items(), strict=True)):
-        for line, colour in zip(row, colours(len(row)), strict=True):
+        for line, colour in coloured(row):
             draw_line(panel, line, variable, verdicts[label], colour)
         name = f"{setting} = {label}" if setting else label.replace("_", " ")
         if step and not setting:

@@ -9,7 +9,7 @@ import xarray as xr
 from matplotlib.axes import Axes
 
 from redescent.analysis.cuts import UNKNOWN_N, UNSWEPT, cuts, size_label
-from redescent.figures.style import band, logarithmic, noise_floor
+from redescent.figures.style import GUIDE, band, logarithmic
 from redescent.measures import MEASURES
 from redescent.report.sentences.descent import legend
 
@@ -69,8 +69,8 @@ def draw_line(
 
 def finish(axes: Axes, summary: xr.Dataset, axis: str, variable: str, floor: bool = True) -> None:
     measure = MEASURES[variable]
-    if floor and measure.squared:
-        noise_floor(axes, summary)
+    if floor and measure.squared and (sigma := summary.attrs["noise_sd"]) > 0:
+        axes.axhline(sigma**2, label="noise floor σ²", **GUIDE)
     logarithmic(axes, "xy" if measure.squared else "x")
     label_x(axes, summary, axis)
     axes.set_ylabel(measure.axis_label)
@@ -89,8 +89,11 @@ def has_bands(summary: xr.Dataset) -> bool:
 
 
 def interval_note(summary: xr.Dataset) -> str:
-    draws = int(summary.attrs["draws"])
+    if (draws := int(summary.attrs["draws"])) < 2:
+        return "a single draw"
     bands = f"{summary.attrs['level']:.0%} bands" if has_bands(summary) else "too few for bands"
-    return (
-        f"{draws} {summary.attrs.get('unit', 'draws')}, {bands}" if draws > 1 else "a single draw"
-    )
+    return f"{draws} {summary.attrs.get('unit', 'draws')}, {bands}"
+
+
+def study_title(summary: xr.Dataset) -> str:
+    return f"{summary.attrs['study']} ({interval_note(summary)})"

@@ -5,17 +5,14 @@ from matplotlib.figure import Figure
 
 from redescent.analysis.cuts import UNSWEPT
 from redescent.figures.lines import label_x
-from redescent.figures.style import COLOURS, legend_below, panels, styled
+from redescent.figures.style import panels, styled, with_legend
 from redescent.figures.surface import colour_map, contour
 from redescent.measures import TEST, TRAIN
 
 
 @styled
 def draw(summaries: list[xr.Dataset], threshold: float = 0.01) -> Figure:
-    """Test error over model size and epoch. Past the contour, training interpolates.
-
-    It shows the first sweep at the largest n. `threshold` is a share of σ², as in `descent`.
-    """
+    """The first sweep, at the largest n. `threshold` is a share of σ², as in `descent`."""
     (summary,) = summaries
     families = summary["family"].values
     family = families == min(families, key=lambda name: name == UNSWEPT)
@@ -27,9 +24,8 @@ def draw(summaries: list[xr.Dataset], threshold: float = 0.01) -> Figure:
     colour_map(axes, size, epoch, test, TEST.axis_label, top=1.3 * test[-1].max())
     unit, name = summary.attrs["error_scale"], summary.attrs["error_scale_source"]
     label = f"interpolation: training MSE = {threshold:g} × {name}"
-    contour(axes, size, epoch, train, threshold * unit, label, color=COLOURS[1])
+    contour(axes, size, epoch, train, threshold * unit, label)
     title = f"{summary.attrs['study']} (n = {shown['n'].item():,}, {summary.attrs['draws']} draws)"
     label_x(axes, summary, "model")
     axes.set(ylabel="Epoch", title=title)
-    legend_below(figure)
-    return figure
+    return with_legend(figure)

@@ -10,7 +10,7 @@ from redescent.analysis.cuts import main_axis
 from redescent.analysis.decomposition import differences
 from redescent.figures.error_parts import TITLES, curves, known, mark_noise, merged, term_panel
 from redescent.figures.lines import Line, label_x
-from redescent.figures.style import COLOURS, legend_below, panels, styled
+from redescent.figures.style import COLOURS, panels, styled, with_legend
 from redescent.report.sentences import decomposition as say
 
 SHOWN = {
@@ -47,8 +47,7 @@ def draw(second_descent: xr.Dataset, bias_variance: xr.Dataset, complexity: xr.D
         if not changes:
             note = say.without_descent(_verdict(line, second_descent))
             row[0].annotate(note, xytext=(0, 12), in_layout=False, **top)
-    legend_below(figure)
-    return figure
+    return with_legend(figure)
 
 
 def _changes(line: Line, result: xr.Dataset) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import xarray as xr
 from matplotlib.figure import Figure
 
 from redescent.figures.lines import interval_note
-from redescent.figures.style import GUIDE, band, colours, legend_below, logarithmic, panels, styled
+from redescent.figures.style import GUIDE, band, coloured, logarithmic, panels, styled, with_legend
 
 PANELS = {
     "nonzero": "Non-zero weights",
@@ -19,9 +19,9 @@ PANELS = {
 @styled
 def draw(sparse_svm: xr.Dataset) -> Figure:
     figure, axes = panels(len(PANELS), columns=3, height=2.3)
-    penalties, dimensions = sparse_svm["penalty"].values, sparse_svm["dimension"].values
+    dimensions = sparse_svm["dimension"].values
     for panel, (name, title) in zip(axes, PANELS.items(), strict=True):
-        for penalty, colour in zip(penalties, colours(len(penalties)), strict=True):
+        for penalty, colour in coloured(sparse_svm["penalty"].values):
             values = sparse_svm[name].sel(penalty=penalty)
             band(panel, dimensions, values, color=colour, label=f"C = {penalty:g}")
         panel.axvline(sparse_svm.attrs["n"], color="0.8", linewidth=0.8, zorder=0, label="D = n")
@@ -30,5 +30,4 @@ def draw(sparse_svm: xr.Dataset) -> Figure:
         logarithmic(panel, "x")
         panel.set(xlabel="Dimension D", ylabel=title, ylim=(0, 1.15 * panel.get_ylim()[1]))
     axes[0].set_title(interval_note(sparse_svm))
-    legend_below(figure, 5)
-    return figure
+    return with_legend(figure, 5)

@@ -1,9 +1,9 @@
 """What all figures share."""
 
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import wraps
-from typing import Any, ParamSpec
+from typing import Any, ParamSpec, TypeVar
 
 import matplotlib as mpl
 import numpy as np
@@ -39,6 +39,7 @@ STYLE: Any = {
     "text.parse_math": False,  # a user's $ is a $
 }
 P = ParamSpec("P")
+T = TypeVar("T")
 
 
 class StyledFigure(Figure):
@@ -70,21 +71,26 @@ def styled(draw: Callable[P, Figure]) -> Callable[P, Figure]:
     return in_style
 
 
-def panels(count: int, columns: int = 2, height: float = 2.7, **shared: Any) -> tuple[Figure, Any]:
-    """A figure of the page's width, and a flat list of its axes."""
+def panels(
+    count: int, columns: int = 2, height: float = 2.7, width: float = 1, **shared: Any
+) -> tuple[Figure, Any]:
+    """A figure and a flat list of its axes. `height` is a row's inches, and `width` is in pages."""
     columns = min(columns, count)
     rows = -(-count // columns)
-    figure = StyledFigure((WIDTH if columns > 1 else 5.0, rows * height), layout="constrained")
+    size = width * WIDTH if columns > 1 else 5.0, rows * height
+    figure = StyledFigure(size, layout="constrained")
     axes = list(figure.subplots(rows, columns, squeeze=False, **shared).flat)
     for spare in axes[count:]:
         spare.remove()
     return figure, axes[:count]
 
 
-def colours(count: int, ordered: bool = False) -> list[Any]:
-    if ordered or count > len(COLOURS):
-        return list(mpl.colormaps["viridis"](np.linspace(0, 0.88, count)))
-    return COLOURS[:count]
+def coloured(items: Iterable[T], ordered: bool = False) -> list[tuple[T, Any]]:
+    """Each item with its colour: from dark to light if they are `ordered`, or many."""
+    items, palette = list(items), COLOURS
+    if ordered or len(items) > len(COLOURS):
+        palette = list(mpl.colormaps["viridis"](np.linspace(0, 0.88, len(items))))
+    return list(zip(items, palette, strict=False))
 
 
 def band(axes: Axes, x: Any, values: xr.DataArray, shaded: bool = True, **line: Any) -> None:
@@ -98,13 +104,8 @@ def band(axes: Axes, x: Any, values: xr.DataArray, shaded: bool = True, **line: 
     axes.dataLim.set(limits)
 
 
-def noise_floor(axes: Axes, result: xr.Dataset) -> None:
-    if (sigma := result.attrs["noise_sd"]) > 0:
-        axes.axhline(sigma**2, label="noise floor σ²", **GUIDE)
-
-
-def number(value: float, _: object = None) -> str:
-    """A tick's label: plain where that is short, and else a power of ten."""
+def tick_label(value: float, _: object = None) -> str:
+    """Plain where that is short, and else a power of ten."""
     if value == 0 or 1e-3 <= abs(value) < 1e5:
         return f"{value:,.6g}"
     mantissa, exponent = f"{value:.1e}".split("e")
@@ -126,7 +127,7 @@ class _Logarithmic(ticker.Locator):
 
 def log_ticks(axis: Axis) -> None:
     axis.set_major_locator(_Logarithmic())
-    axis.set_major_formatter(ticker.FuncFormatter(number))
+    axis.set_major_formatter(ticker.FuncFormatter(tick_label))
     axis.set_minor_formatter(ticker.NullFormatter())
 
 
@@ -137,14 +138,14 @@ def logarithmic(axes: Axes, which: str = "xy") -> None:
             axes.set(**{f"{name}lim": (1, 10)})
         elif name == "x" and axis.get_data_interval()[0] == 0:  # as for no penalty, or epoch 0
             axes.set_xscale("symlog", linthresh=axis.get_minpos(), linscale=0.3)
-            axis.set_major_formatter(ticker.FuncFormatter(number))
+            axis.set_major_formatter(ticker.FuncFormatter(tick_label))
             continue
         axes.set(**{f"{name}scale": "log"})
         log_ticks(axis)
 
 
-def legend_below(figure: Figure, columns: int = 3) -> None:
-    """One legend for all panels, where it covers no data."""
+def with_legend(figure: Figure, columns: int = 3) -> Figure:
+    """One legend below all panels, where it covers no data."""
     entries = {
         label: handle
         for axes in figure.axes
@@ -154,3 +155,4 @@ def legend_below(figure: Figure, columns: int = 3) -> None:
         figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=columns)
         more_rows = max(-(-len(entries) // columns) - LEGEND_ROWS, 0)
         figure.set_figheight(figure.get_figheight() + more_rows * LEGEND_ROW)
+    return figure

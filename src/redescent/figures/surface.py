@@ -1,12 +1,12 @@
 """An error over two logarithmic axes, as colour with contours."""
 
-from typing import Any
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 
-from redescent.figures.style import log_ticks, logarithmic
+from redescent.figures.style import COLOURS, log_ticks, logarithmic
+
+CONTOUR = COLOURS[1]
 
 
 def _edges(centres: np.ndarray) -> np.ndarray:
@@ -30,12 +30,11 @@ def colour_map(
 
 
 def contour(
-    axes: Axes, x: np.ndarray, y: np.ndarray, z: np.ndarray, level: float, label: str, **style: Any
+    axes: Axes, x: np.ndarray, y: np.ndarray, z: np.ndarray, level: float, label: str
 ) -> None:
     """Where `z` crosses `level`. The legend says so if it never does."""
     crosses = min(z.shape) > 1 and np.any(z < level) and np.any(z > level)
     if crosses:
         logs = np.log(np.clip(z, 1e-300, 1e300))
-        line = {"colors": style["color"], "linestyles": style.get("linestyle", "-")}
-        axes.contour(x, y, logs, [np.log(level)], linewidths=1.3, **line)
-    axes.plot([], [], label=label if crosses else f"{label} (not crossed)", **style)
+        axes.contour(x, y, logs, [np.log(level)], linewidths=1.3, colors=CONTOUR, linestyles="-")
+    axes.plot([], [], label=label if crosses else f"{label} (not crossed)", color=CONTOUR)

@@ -3,7 +3,7 @@
 import xarray as xr
 from matplotlib.figure import Figure
 
-from redescent.figures.style import colours, legend_below, logarithmic, panels, styled
+from redescent.figures.style import coloured, logarithmic, panels, styled, with_legend
 
 
 @styled
@@ -16,8 +16,7 @@ def draw(summaries: list[xr.Dataset]) -> Figure:
     ]
     figure, axes = panels(len(networks), 2 if len(networks) in (2, 4) else 3, 2.3, sharey=True)
     for panel, one in zip(axes, networks, strict=True):
-        epochs = one["histogram_epoch"].values
-        for epoch, colour in zip(epochs, colours(len(epochs), ordered=True), strict=True):
+        for epoch, colour in coloured(one["histogram_epoch"].values, ordered=True):
             shares = one["weight_histogram"].sel(histogram_epoch=epoch)
             label = f"epoch {epoch:,}"
             panel.plot(one["weight"], shares.where(shares > 0), color=colour, lw=0.9, label=label)
@@ -26,5 +25,4 @@ def draw(summaries: list[xr.Dataset]) -> Figure:
         panel.set(xlabel="Weight", title=f"{one['model'].item()}: {inactive:.1%} of units inactive")
         if panel.get_subplotspec().is_first_col():
             panel.set_ylabel("Share of weights")
-    legend_below(figure, 5)
-    return figure
+    return with_legend(figure, 5)
