@@ -112,7 +112,7 @@ def _fields(history: xr.Dataset, measure: Measure, train_floor: float) -> xr.Dat
 
 def _alike(history: xr.Dataset, labels: np.ndarray) -> bool:
     """A mean, a forest and a network do not lie along one axis of size."""
-    models = histories.model_settings(history)
+    models = histories.settings(history).get("models", {})
     kinds = {models[label]["kind"] for label in labels if label in models}
     return len(kinds) < 2 or kinds == {"mlp", "skip"}
 

@@ -47,9 +47,9 @@ def ended(history: xr.Dataset) -> xr.Dataset:
     return history.assign(filled) if filled else history
 
 
-def model_settings(result: xr.Dataset) -> dict[str, dict[str, Any]]:
-    """Each model's settings, by label. Curves trained elsewhere have none."""
-    return json.loads(result.attrs.get("study_settings", "{}")).get("models", {})
+def settings(result: xr.Dataset) -> dict[str, Any]:
+    """The study's `Grid`, as plain values. Curves trained elsewhere have none."""
+    return json.loads(result.attrs.get("study_settings", "{}"))
 
 
 def floor(history: xr.Dataset, variable: str) -> float:

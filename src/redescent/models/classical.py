@@ -95,9 +95,8 @@ def _on_inputs(model: models.OnInputs, problem: Problem, solve: Solver, intercep
 
 
 def _on_features(model: models.OnFeatures, problem: Problem, features: Features) -> Fit:
-    solve = partial(
-        linear.lasso if model.lasso else linear.ridge, penalty=model.lasso or model.ridge
-    )
+    solver = linear.lasso if model.lasso else linear.ridge
+    solve = partial(solver, penalty=model.lasso or model.ridge)
     return _linear_fit(problem, features, solve, model.intercept)
 
 

@@ -18,10 +18,8 @@ def vertex(x: np.ndarray, y: np.ndarray, at: int) -> float:
     if not 0 < at < len(x) - 1 or not np.isfinite(y[at - 1 : at + 2]).all():
         return float(x[at])
     left, right = np.diff(y[at - 1 : at + 2]) / np.diff(x[at - 1 : at + 2])
-    middles = (x[at - 1 : at + 1] + x[at : at + 2]) / 2
-    return float(
-        x[at] if left == right else middles[0] + left / (left - right) * np.diff(middles)[0]
-    )
+    start, end = (x[at - 1 : at + 1] + x[at : at + 2]) / 2
+    return float(x[at] if left == right else start + left / (left - right) * (end - start))
 
 
 def crossing(x: np.ndarray, y: np.ndarray, height: float) -> float:

@@ -45,6 +45,7 @@ def _join(
     cells = dict(zip(places, blocks, strict=True))
     every_header = [read_attributes(block) for block in blocks]
     headers = dict(zip(places, every_header, strict=True))
+    n_parameters = [headers[model, 0]["n_parameters"] for model in range(len(grid.models))]
     coords: dict[str, np.ndarray] = {}
     # Opening a file is most of the cost, and a model's largest n has all of its coordinates.
     largest = int(np.argmax(grid.sample_sizes))
@@ -60,10 +61,7 @@ def _join(
     }
 
     def pieces() -> Iterator[Piece]:
-        yield (
-            {},
-            _along_model(grid, [headers[m, 0]["n_parameters"] for m in range(len(grid.models))]),
-        )
+        yield {}, _along_model(grid, n_parameters)
         for (model, n), block in zip(places, blocks, strict=True):
             place: dict[str, int | slice] = {"model": model, "n": n}
             variables = {}

@@ -27,10 +27,8 @@ def analyse(example: Autoencoder, seed: int, *, level: float = 0.95) -> xr.Datas
         streams = (seeds.stream(seed, purpose, draw) for draw in range(example.draws))
         return np.stack([random.standard_normal((rows, example.dimension)) for random in streams])
 
-    train, test = (
-        inputs("autoencoder train", example.examples),
-        inputs("autoencoder test", TEST_ROWS),
-    )
+    train = inputs("autoencoder train", example.examples)
+    test = inputs("autoencoder test", TEST_ROWS)
     networks = example.networks
     steps = np.unique(np.geomspace(1, example.steps, RECORDS).round().astype(int))
     runs = [_train(example, encoder, seed, train, test, steps) for encoder in networks.values()]

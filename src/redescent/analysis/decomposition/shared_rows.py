@@ -3,12 +3,11 @@
 The variance that this hides passes for bias². See "On a table" in docs/estimators.md.
 """
 
-import json
-
 import numpy as np
 import pandas as pd
 import xarray as xr
 
+from redescent.analysis import histories
 from redescent.data.table.population import Use
 
 DOUBT = 0.5
@@ -51,7 +50,7 @@ def clustered_points(prepared: xr.Dataset) -> np.ndarray:
 
 def label_variance(history: xr.Dataset) -> float:
     """Of the noise that is added anew for each draw, and so is never shared."""
-    return float(json.loads(history.attrs["study_settings"])["data"]["label_noise"]) ** 2
+    return float(histories.settings(history)["data"]["label_noise"]) ** 2
 
 
 def as_if_independent(values: xr.Dataset, share: xr.DataArray, unshared: float) -> xr.Dataset:

@@ -35,12 +35,9 @@ def analyse(example: SparseSvm, seed: int, *, level: float = 0.95) -> xr.Dataset
     values = xr.concat([xr.concat(row, "dimension") for row in cells], "penalty")
     values = values.assign_coords(penalty=example.penalties, dimension=example.dimensions)
     result = estimates.with_intervals(values, POSITIVE, level)
-    attributes = {
-        "draws": example.draws,
-        "n": example.n,
-        "bayes_error": ndtr(-np.linalg.norm(centre)),
-    }
-    return result.assign(_trends(values, example, level)).assign_attrs(attributes)
+    result = result.assign(_trends(values, example, level))
+    bayes_error = ndtr(-np.linalg.norm(centre))
+    return result.assign_attrs(draws=example.draws, n=example.n, bayes_error=bayes_error)
 
 
 def _sample(
@@ -100,9 +97,7 @@ def _trends(values: xr.Dataset, example: SparseSvm, level: float) -> xr.Dataset:
     return differences.as_result(rows, sentences, {})
 
 
-def table(result: xr.Dataset) -> pd.DataFrame:
-    """One row per penalty and dimension."""
-    return estimates.table(result, ("penalty", "dimension"))
+table = partial(estimates.table, dims=("penalty", "dimension"))
 
 
 def trends(sparse_svm: xr.Dataset) -> pd.DataFrame:

@@ -48,9 +48,8 @@ class _Points:
         self.margin = np.full((len(self.heights),) * 2, np.nan)
         kept = np.flatnonzero(np.isfinite(self.heights))
         if min(len(log_error), len(parts)) >= MIN_DRAWS and len(kept) > 1:
-            self.margin[np.ix_(kept, kept)] = compare(log_error[:, kept], parts[:, kept]).margin(
-                level
-            )
+            pairs = compare(log_error[:, kept], parts[:, kept])
+            self.margin[np.ix_(kept, kept)] = pairs.margin(level)
 
     def versus(self, i: int, j: int) -> tuple[float, float, float, float, float, str]:
         change, margin = self.heights[i] - self.heights[j], self.margin[i, j]

@@ -1,12 +1,12 @@
 """The thesis's settings, as its text prints them and as its author ran them."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import xarray as xr
 
+from redescent.analysis import histories
 from redescent.config.base import Settings
 from redescent.config.data import Trig
 from redescent.config.models import Skip
@@ -24,7 +24,7 @@ class Setup:
 
     def models_in(self, result: xr.Dataset) -> list[str]:
         """The labels of the study's models that were trained in just this way."""
-        grid = json.loads(result.attrs.get("study_settings", "{}"))
+        grid = histories.settings(result)
         if not grid or not set(self.sample_sizes) <= set(grid["sample_sizes"]):
             return []
         if not (_equal(grid["data"], self.data) and _equal(grid["training"], self.training)):
