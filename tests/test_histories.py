@@ -46,7 +46,7 @@ def test_a_replicate_is_the_same_alone_and_inside_a_sweep(tmp_path, monkeypatch)
     settings = {"training": {"epochs": 5, "batch_size": 8}, "draws": 4}
     models = {"other": {"kind": "mlp", "width": 9}, "net": {"kind": "skip", "width": [3, 6]}}
     sweep = build(tmp_path / "a", models=models, sample_sizes=[9, 21], inits=2, **settings)
-    monkeypatch.setattr("redescent.plan.runs.BLOCK_RUNS", 1)
+    monkeypatch.setattr("redescent.plan.blocks.BLOCK_RUNS", 1)
     alone = build(tmp_path / "b", models={"renamed": {"kind": "skip", "width": 6}}, **settings)
     assert len(list((tmp_path / "b" / "runs").iterdir())) == 4
     for name in alone.data_vars:
@@ -165,7 +165,7 @@ def test_a_long_test_set_is_scored_to_the_same_bits_alone_and_beside_others():
 
 
 def test_a_history_names_every_version_that_trained_it(tmp_path, monkeypatch):
-    monkeypatch.setattr("redescent.plan.runs.BLOCK_RUNS", 1)
+    monkeypatch.setattr("redescent.plan.blocks.BLOCK_RUNS", 1)
     grid = Grid.model_validate_json(build(tmp_path, models={"m": {"kind": "mean"}}).study_settings)
     blocks = sorted((tmp_path / "runs").glob("*.nc"))
     with netCDF4.Dataset(blocks[0], "a") as block:
