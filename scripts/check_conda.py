@@ -16,8 +16,7 @@ if __name__ == "__main__":
         options = ["--sdm", "conda", "--configfile", config, "--config", f"results={results}"]
         done = subprocess.run([ROOT / "run", *options], capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
-        # Tables are prepared while planning, by Snakemake's own Python.
-        files = [file for file in Path(results).rglob("*.nc") if file.parent.name != "prepared"]
+        files = list(Path(results).rglob("*.nc"))
         pythons = {json.loads(xr.load_dataset(file).versions)["python"] for file in files}
         numbas = {json.loads(xr.load_dataset(file).versions).get("numba") for file in files}
     pinned = (ROOT / "envs/environment.yaml").read_text().split()

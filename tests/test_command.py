@@ -75,8 +75,7 @@ def test_the_tutorial_runs_and_names_stay_text():
         shell(line)
 
     page = Page(Path("results/report.html").read_text())
-    assert page.text.index("Along model size") < page.text.index("What was read")
-    assert "cross-validated ridge" in page.text
+    assert page.text.index("cross-validated ridge") < page.text.index("What was read")
     assert page.text.count(HOSTILE) == 3  # the caption twice, and the column
     assert "script" not in page.tags
     assert "img" in page.tags

@@ -76,8 +76,20 @@ def grids(text, name="s"):
             "studies: {s: {extends: least_squares, draws: 60000, test_size: 9}}\nmax_gigabytes: 1",
             "GB of disk, and `max_gigabytes` is 1",
         ),
+        ("seed: 99999999999999999999", "seed: is too large"),
+        (f"studies: {{s: {{test_size: {10**400}}}}}", "studies.s.test_size: is too large"),
+        (f"studies: {{s: {{sample_sizes: {[*range(1, 5002)]}}}}}", "lists over 5,000 values"),
+        ("studies: {sparse_svm: {extends: sparse_svm, n: 1e9}}", "GB of memory"),
+        ("studies: {autoencoder: {extends: autoencoder, steps: 1e12}}", "core-hours"),
+        ("data: {friedman: {kind: friedman, snr: 1, features: 1e6}}", "calibrating 1,000,000"),
+        (
+            "{data: {wide: {kind: gaussian, features: 9000, snr: 1}}, models: {m: {kind: mean}},"
+            " studies: {s: {data: wide, models: m, sample_sizes: 9, draws: 500}}}",
+            "GB of disk",
+        ),
         ("studies: {emc_surface: {extends: widths}}", "would both write figures/emc_surface.pdf"),
     ],
+    ids=lambda value: value[:60],
 )
 def test_a_fault_is_named_with_its_path(plan, text, message):
     with pytest.raises(InputError) as error:

@@ -63,6 +63,14 @@ def test_an_open_curve_goes_to_the_limit_alike_in_the_workflow_and_the_api(folde
     assert {f: f.stat().st_mtime_ns for f in Path("results/runs").iterdir()} == before
 
 
+@pytest.mark.parametrize("damaged", [b"", b"sett", b"\xff"])
+def test_a_damaged_look_is_named(folder, damaged):
+    redescent.run(own := study([1, 2], at_most=6))
+    (look := next(Path("results/looks").iterdir())).write_bytes(damaged)
+    with pytest.raises(InputError, match=f"{look} is damaged"):
+        redescent.run(own)
+
+
 def test_baselines_and_refits_have_as_many_draws(folder):
     table = {"kind": "table", "file": "sklearn:diabetes", "target": "target"}
     redescent.run(study([1, 2, 3], at_most=10, data=table))

@@ -74,6 +74,31 @@ def test_a_file_that_snakemake_reads_is_checked(tmp_path):
     assert "line 2: `seed`" in Folder(tmp_path).python("-m", "snakemake", *arguments).stdout
 
 
+def test_a_shipped_study_that_does_not_suit_the_config_says_why(tmp_path):
+    own = config()
+    own["models"]["first_features"] = {"kind": "mean"}
+    assert "`closed_form` needs" in Folder(tmp_path, own).attempt("least_squares").stdout
+
+
+def test_checkpoints_and_local_rules_work_in_a_module(tmp_path):
+    table = {"kind": "table", "file": "sklearn:diabetes", "target": "target"}
+    own = config(table, draws={"at_least": 5, "at_most": 6})
+    own["studies"]["docs"] = own["studies"]["s"]  # as a rule is named
+    Path(tmp_path, "Snakefile").write_text(
+        f"""
+configfile: "redescent.yaml"
+module inner:
+    snakefile: "{ROOT / "workflow" / "Snakefile"}"
+    config: config
+use rule * from inner as inner_*
+assert workflow.is_local(workflow.get_rule("inner_decide_draws"))
+"""
+    )
+    done = Folder(tmp_path, own).python("-m", "snakemake", "-c1", "results/studies/s/history.nc")
+    assert done.returncode == 0, done.stdout
+    assert "inner_decide_draws" in done.stdout
+
+
 def test_what_is_read_and_set_on_the_workflow(tmp_path):
     """Without the attributes that these name, a change in Snakemake would pass unseen."""
     Path(tmp_path, "Probe").write_text(
@@ -82,6 +107,7 @@ include: "{ROOT / "workflow" / "Snakefile"}"
 onstart:
     assert workflow.scheduler.job_rate_limiter is not None
     JOBS.start()
+    JOBS.lift_rate_limit()
     assert workflow.scheduler.job_rate_limiter is None
     assert workflow.local_exec and workflow.is_main_process and not JOBS.in_conda
     assert workflow.global_resources["gpu"].value == 1

@@ -19,7 +19,8 @@ from folders import Folder, config
 import redescent
 from redescent import InputError
 from redescent.plan.planner import make_plan
-from redescent.runtime import job
+from redescent.runtime import job, serial
+from redescent.runtime.imports import SOURCE
 from redescent.runtime.ledger import Ledger
 
 OWN_FUNCTION = {"kind": "function", "path": "mine:f", "features": 3, "snr": 2}
@@ -112,6 +113,36 @@ def test_a_model_reruns_when_its_file_or_its_package_changes(folder, tmp_path, m
         sys.modules.pop("installed", None)
         errors.append([error("mine:Model"), error("installed:Model")])
     assert (np.divide(*errors) < 0.1).all()
+    (info / "METADATA").write_text("Name: installed\nVersion: 11\n")
+    with pytest.raises(InputError, match="restart Python"):  # the old one is still imported
+        error("installed:Model")
+
+
+def test_our_own_code_is_not_run_after_it_has_changed_on_the_disk(folder, monkeypatch):
+    monkeypatch.setitem(serial._AS_IMPORTED, SOURCE / "redescent/seeds.py", 0)
+    with pytest.raises(InputError, match="restart Python"):
+        history(config())
+
+
+def test_an_old_table_is_not_kept_because_its_dataset_has_gone(folder):
+    redescent.run(config(analyses=["descent"]))
+    Path("results/studies/s/descent.nc").unlink()
+    folder.configure(config(analyses=["descent"], descent={"level": 0.5}))
+    assert "test_descent" in folder.run("results/studies/s/descent.csv", "--dry-run")
+
+
+def test_touching_deletes_nothing(folder):
+    history(config())
+    before = folder.contents()
+    folder.run("results/studies/s/summary.csv", "--touch", "--config", "seed=1")
+    assert folder.contents() == before
+
+
+@pytest.mark.parametrize("text", ["", "[]", "3", '{"key": "x"}'])
+def test_a_damaged_entry_of_the_ledger_counts_as_none(folder, text):
+    first = history(config())
+    Path("results/.ledger/studies/s/history.json").write_text(text)
+    xr.testing.assert_equal(history(config()), first)
 
 
 def test_an_edit_of_equal_length_in_the_same_second_is_run(folder):
@@ -198,7 +229,8 @@ def test_a_damaged_intermediate_is_named(folder, kind):
 
 
 @pytest.mark.parametrize(
-    ("results", "message"), [("/proc/results", "cannot write"), ("redescent.yaml", "is a file")]
+    ("results", "message"),
+    [("/proc/results", "cannot write"), ("redescent.yaml", "Not a directory")],
 )
 @pytest.mark.skipif(sys.platform != "linux", reason="not even root can write to /proc")
 def test_a_results_folder_that_cannot_be_written_gets_a_short_message(folder, results, message):

@@ -1,5 +1,6 @@
 """netCDF files, written piece by piece and without xarray, whose import a short job would feel."""
 
+import functools
 import os
 import secrets
 import shutil
@@ -45,9 +46,10 @@ def reading(path: Path) -> Iterator[None]:
     """Name a result that cannot be read."""
     try:
         yield
-    except OSError as error:
+    except (OSError, RuntimeError, AttributeError, ValueError) as error:  # netCDF raises them all
+        cause = getattr(error, "strerror", error)
         raise InputError(
-            f"cannot read {path} ({error.strerror}). If it is damaged, delete it and run again."
+            f"cannot read {path} ({cause}). If it is damaged, delete it and run again."
         ) from error
 
 
@@ -106,8 +108,12 @@ def read_attributes(path: Path) -> dict[str, Any]:
 
 def read_variables(path: Path) -> Iterator[tuple[str, tuple[str, ...], Any]]:
     """Each variable's name and dimensions, and a function that reads its values."""
+
+    def values(variable: Any) -> np.ndarray:
+        with reading(path):
+            return variable[...].astype(bool if "dtype" in variable.ncattrs() else variable.dtype)
+
     with reading(path), netCDF4.Dataset(path) as file:
         file.set_auto_mask(False)
         for name, variable in file.variables.items():
-            kind = bool if "dtype" in variable.ncattrs() else variable.dtype
-            yield name, variable.dimensions, lambda v=variable, kind=kind: v[...].astype(kind)
+            yield name, variable.dimensions, functools.partial(values, variable)

@@ -4,6 +4,7 @@ use rule run_step as calibrate_noise with:
         "<results>/calibrations/{calibration}.nc",
     log:
         "<results>/logs/calibrations/{calibration}.log",
+    localrule: True
 
 
 use rule run_step as simulate_data with:
@@ -14,6 +15,7 @@ use rule run_step as simulate_data with:
         "<results>/data/{data}.nc",
     log:
         "<results>/logs/data/{data}.log",
+    localrule: True
 
 
 # A checkpoint, since the table's size decides the training jobs. `use rule` cannot make one.
@@ -24,6 +26,7 @@ checkpoint prepare_table:
     log:
         "<results>/logs/prepared/{prepared}.log",
     priority: JOBS.priority
+    localrule: True
     conda:
         "../../envs/environment.yaml"
     params:

@@ -9,6 +9,7 @@ use rule run_step as decompose_error with:
         STUDY_LOG,
     wildcard_constraints:
         **JOBS.results_of("decompose_error"),
+    localrule: True
 
 
 use rule run_step as run_example with:
@@ -21,3 +22,4 @@ use rule run_step as run_example with:
         STUDY_LOG,
     wildcard_constraints:
         **JOBS.results_of("run_example"),
+    localrule: True

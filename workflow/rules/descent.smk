@@ -9,6 +9,7 @@ use rule run_step as summarise_runs with:
         STUDY_LOG,
     wildcard_constraints:
         **JOBS.results_of("summarise_runs"),
+    localrule: True
 
 
 use rule run_step as test_descent with:
@@ -22,6 +23,7 @@ use rule run_step as test_descent with:
         STUDY_LOG,
     wildcard_constraints:
         **JOBS.results_of("test_descent"),
+    localrule: True
 
 
 use rule run_step as compare_variants with:
@@ -34,3 +36,4 @@ use rule run_step as compare_variants with:
         STUDY_LOG,
     wildcard_constraints:
         **JOBS.results_of("compare_variants"),
+    localrule: True

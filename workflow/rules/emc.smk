@@ -9,3 +9,4 @@ use rule run_step as estimate_emc with:
         STUDY_LOG,
     wildcard_constraints:
         **JOBS.results_of("estimate_emc"),
+    localrule: True

@@ -14,6 +14,7 @@ use rule run_step as draw_figure with:
         "<results>/logs/figures/{figure}.log",
     wildcard_constraints:
         figure=JOBS.names("draw_figure", "figure"),
+    localrule: True
     params:
         caption=JOBS.caption,
 
@@ -28,3 +29,4 @@ use rule run_step as write_table with:
         "<results>/logs/tables/{table}.log",
     wildcard_constraints:
         table=JOBS.names("write_table", "table"),
+    localrule: True

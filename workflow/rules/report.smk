@@ -6,6 +6,7 @@ use rule run_step as write_report with:
         report("<results>/report.html", caption="../report/findings.rst", category="Findings"),
     log:
         "<results>/logs/report.log",
+    localrule: True
 
 
 use rule run_step as write_page with:
@@ -18,6 +19,7 @@ use rule run_step as write_page with:
         "<results>/logs/pages/{page}.log",
     wildcard_constraints:
         page=JOBS.names("write_page", "page"),
+    localrule: True
 
 
 rule docs:

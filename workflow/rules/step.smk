@@ -1,3 +1,5 @@
+# All rules but training take seconds, less than a wait in a cluster's queue, and so are local.
+# Each says so itself: `localrule` is not inherited, and a `module` does not rename `localrules`.
 RESULT = "<results>/studies/{study}/{result}.nc", "<results>/studies/{study}/{result}.csv"
 HISTORY = "<results>/studies/{study}/history.nc"
 STUDY_LOG = "<results>/logs/studies/{study}/{result}.log"
@@ -20,22 +22,3 @@ rule run_step:
         "{params.title}"
     shell:
         "{params.command} &> {log:q}"
-
-
-# All but training takes seconds, less than a wait in a cluster's queue.
-localrules:
-    calibrate_noise,
-    simulate_data,
-    prepare_table,
-    decide_draws,
-    aggregate_runs,
-    summarise_runs,
-    test_descent,
-    compare_variants,
-    estimate_emc,
-    decompose_error,
-    run_example,
-    draw_figure,
-    write_table,
-    write_page,
-    write_report,

@@ -43,6 +43,7 @@ checkpoint decide_draws:
     log:
         "<results>/logs/looks/{looks}.log",
     priority: JOBS.priority
+    localrule: True
     conda:
         "../../envs/environment.yaml"
     params:
@@ -61,3 +62,4 @@ use rule run_step as aggregate_runs with:
         STUDY_LOG,
     wildcard_constraints:
         **JOBS.results_of("aggregate_runs"),
+    localrule: True

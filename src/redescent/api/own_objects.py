@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from redescent.config.base import LONGEST_LIST
 from redescent.runtime.imports import locate
 
 
@@ -20,7 +21,9 @@ def as_config(value: Any) -> Any:
         }
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
-    if isinstance(value, list | tuple | range):
+    if isinstance(value, range):
+        return list(value[: LONGEST_LIST + 1])  # enough to be refused, if it is too long
+    if isinstance(value, list | tuple):
         return [as_config(item) for item in value]
     return str(value) if isinstance(value, Path) else value
 

@@ -69,7 +69,7 @@ def study(
             data = {"kind": "table", "file": data, "target": target}
     elif not isinstance(data, Mapping):
         frame, column = as_frame(data, target)
-        file = saved(frame, Path(top.get("results", Config().results)))
+        file = saved(frame, Path(top.get("results", Config().results)).expanduser())
         data = {"kind": "table", "file": file, "target": column}
     if isinstance(data, str):
         config["studies"] = {name: grid | settings | {"data": data}}

@@ -18,6 +18,8 @@ from pydantic import (
 )
 from pydantic_core import PydanticCustomError, core_schema
 
+LONGEST_LIST = 5000
+
 
 def suggestion(word: object, valid: Iterable[str]) -> str:
     """The nearest valid name, as the end of a message."""
@@ -66,9 +68,15 @@ def _a_number(value: Any) -> Any:
     return with_exponents(value)
 
 
+def _storable(value: int) -> int:
+    if value >= 2**64:
+        raise ValueError("is too large")
+    return value
+
+
 Number = Annotated[float, BeforeValidator(_a_number)]
-Whole = Annotated[int, BeforeValidator(_a_number), Field(ge=0)]
-Count = Annotated[int, BeforeValidator(_a_number), Field(ge=1)]
+Whole = Annotated[int, BeforeValidator(_a_number), Field(ge=0), AfterValidator(_storable)]
+Count = Annotated[int, BeforeValidator(_a_number), Field(ge=1), AfterValidator(_storable)]
 Positive = Annotated[Number, Field(gt=0)]
 NonNegative = Annotated[Number, Field(ge=0)]
 Fraction = Annotated[Number, Field(ge=0, lt=1)]
@@ -80,6 +88,8 @@ def _as_list(value: Any) -> Any:
 
 
 def _distinct(values: list[Any]) -> list[Any]:
+    if len(values) > LONGEST_LIST:
+        raise ValueError(f"lists over {LONGEST_LIST:,} values")
     for value in values:
         if values.count(value) > 1:
             raise ValueError(f"lists {value} twice")

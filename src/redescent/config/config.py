@@ -31,7 +31,7 @@ class Config(Settings):
     """`auto` takes `fused` wherever it can serve."""
     device: Literal["cpu", "cuda"] = "cpu"
     """Where networks are trained. `cuda` needs the `torch` engine."""
-    results: Annotated[str, Field(pattern=r"^[^{}]+$")] = "results"
+    results: Annotated[str, Field(pattern=r"^[^{}<>\x00-\x1f]+$")] = "results"
     """The output folder."""
     max_core_hours: Positive = 100
     """A study that is expected to take longer is refused."""

@@ -91,7 +91,8 @@ class Study(Settings):
     """Named rungs, each of which changes some settings of the rung before. A key is a study's key,
     or starts with `training.`, `data.` or `model.`."""
     sweep: Annotated[
-        dict[str, Annotated[Several[Value], Field(min_length=1)]], Field(max_length=1)
+        dict[str, Annotated[Several[Value], Field(min_length=1, max_length=500)]],
+        Field(max_length=1),
     ] = Field(default_factory=dict)
     """One key, written as in `ladder`, and the values to compare."""
 

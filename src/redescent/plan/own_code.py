@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from importlib import metadata
 from pathlib import Path
+from types import ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,6 +33,7 @@ class Dependencies(NamedTuple):
 
 _found: dict[str, Dependencies] = {}
 _watchers: list[set[str]] = []
+_as_imported: dict[ModuleType, str] = {}
 
 
 def forget() -> None:
@@ -113,7 +115,10 @@ def _installation(package: str) -> str:
     if package in sys.stdlib_module_names or is_users(package):
         return ""
     found = map(metadata.distribution, sorted(set(_distributions().get(package, ()))))
-    return " ".join(digest(one.version, _checksums(one.read_text("RECORD"))) for one in found)
+    now = " ".join(digest(one.version, _checksums(one.read_text("RECORD"))) for one in found)
+    if package in sys.modules and _as_imported.setdefault(sys.modules[package], now) != now:
+        raise InputError(f"{package} has changed since Python imported it; restart Python")
+    return now
 
 
 def _checksums(record: str | None) -> list[str]:

@@ -6,6 +6,7 @@ from redescent.config.data import Trig
 from redescent.config.models import Network
 from redescent.config.studies import Autoencoder, SparseSvm, Thesis
 from redescent.plan.grids import plain_study
+from redescent.plan.limits import check_budget, check_memory
 from redescent.plan.results import GridResults, StudyResults
 from redescent.plan.steps import Plan
 from redescent.runtime.step import Step
@@ -64,8 +65,25 @@ def plan_example(plan: Plan, name: str, study: Autoencoder | SparseSvm) -> list[
     settings = {"example": study.model_copy(update={"caption": ""}), "seed": plan.config.seed}
     module = f"decomposition.{kind}"
     results.analyse(kind, Analysis(module, "", lambda _: settings, rule="run_example"))
+    step = plan.steps[results.files[kind]]
+    step.seconds, megabytes = _example_cost(study)
+    step.memory_mb += round(megabytes)
+    check_memory(f"studies.{name}:", megabytes)
+    check_budget(plan.config, f"studies.{name}:", step.seconds)
     figure = Figure(f"{kind}:draw", kind, caption=EXAMPLES[kind])
     paths = [results.files[kind], results.draw(name, figure)]
     if isinstance(study, SparseSvm):
         paths.append(results.tabulate(f"{name}_trends", Declared(f"{module}:trends", kind)))
     return paths
+
+
+def _example_cost(study: Autoencoder | SparseSvm) -> tuple[float, float]:
+    """Seconds and megabytes, roughly."""
+    if isinstance(study, SparseSvm):
+        fits = study.draws * len(study.penalties)
+        seconds = fits * sum(1e-2 + 1e-6 * study.n * inputs for inputs in study.dimensions)
+        return seconds, 16e-6 * (study.draws * study.n + 500) * study.dimensions[-1]
+    width = max(max([study.dimension, *net.hidden]) for net in study.networks.values())
+    layers = sum(len(net.hidden) + 1 for net in study.networks.values())
+    seconds = study.steps * layers * (2e-5 + 5e-10 * study.draws * study.examples * width**2)
+    return seconds, 24e-6 * study.draws * layers * width * (width + study.examples + 200)

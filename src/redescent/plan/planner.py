@@ -21,8 +21,11 @@ def make_plan(own: Mapping[str, Any]) -> Plan:
     digests.forget()
     own_code.forget()
     plan = Plan(load(own))
-    if plan.results.is_file():
-        raise InputError(f"results: {plan.results} is a file, and a folder is needed")
+    try:
+        with suppress(FileNotFoundError):
+            next(plan.results.iterdir(), None)
+    except OSError as error:
+        raise InputError(f"results: cannot open {plan.results}: {error.strerror}") from None
     for name in [*plan.config.run, *(own.get("studies") or ())]:
         plan.needed(plan_study(plan, name))  # which checks its runs too
     for name in plan.config.studies:

@@ -13,13 +13,12 @@ from redescent.config.table import Table
 from redescent.errors import InputError
 from redescent.plan import blocks
 from redescent.plan.cost import Cost, run_cost
+from redescent.plan.limits import MAX_RUNS, check_budget, check_memory
 from redescent.plan.own_code import try_model
 from redescent.plan.sources import Source
 from redescent.plan.steps import Plan
 from redescent.runtime.digests import digest
 from redescent.runtime.step import Step
-
-MAX_RUNS, MAX_MEGABYTES = 1_000_000, 64_000
 
 
 class Cell(NamedTuple):
@@ -68,8 +67,11 @@ class Runs:
         for count in range(1, len(looks)):
             look = self._with_blocks(self._look(), looks[:count]).named_by_digest("looks/", ".txt")
             look.title = f"Looking at {looks[count - 1]} draws of {self.variant.name}"
-            if self.plan.made(self.plan.add(look)).read_text() == "settled":
+            file = self.plan.made(self.plan.add(look))
+            if (decision := file.read_bytes()) == b"settled":
                 return looks[:count]
+            if decision != b"more":
+                raise InputError(f"{file} is damaged; delete it and run again.")
         return looks
 
     def _look(self) -> Step:
@@ -117,7 +119,8 @@ class Runs:
     @cached_property
     def _cells(self) -> dict[tuple[int, int], Cell]:
         grid, config, extent = self.variant.grid, self.plan.config, self.source.extent
-        runs = self.variant.study.looks[-1] * grid.inits
+        where, draws = f"studies.{self.variant.name}:", self.variant.study.looks[-1]
+        runs = draws * grid.inits
         if (count := len(grid.models) * len(grid.sample_sizes) * runs) > MAX_RUNS:
             raise self._refusal(f"{count:,} runs are more than the limit of {MAX_RUNS:,}")
         if extent.max_n is not None and grid.sample_sizes[-1] > extent.max_n:
@@ -134,26 +137,13 @@ class Runs:
                 try_model(block.model, extent.features)
             engine = self._engine(label, block)
             cost = run_cost(block, extent.features, engine)
-            if (megabytes := cost.shared_megabytes + cost.megabytes) > MAX_MEGABYTES:
-                raise self._refusal(
-                    f"one run of {label} at n = {n:,} needs about {megabytes / 1000:,.0f} GB, and"
-                    f" the limit is {MAX_MEGABYTES // 1000} GB"
-                )
+            megabytes = cost.shared_megabytes + cost.megabytes
+            check_memory(f"{where} one run of {label} at n = {n:,}", megabytes)
             cells[m, i] = Cell(label, block, engine, cost)
         costs = [cell.cost for cell in cells.values()]
-        hours = sum(runs * cost.seconds + cost.shared_seconds for cost in costs) / 3600
-        gigabytes = (
-            count * max(cost.disk_megabytes for cost in costs) / 1000
-        )  # files are rectangular
-        for amount, unit, key in (
-            (hours, "core-hours", "max_core_hours"),
-            (gigabytes, "GB of disk", "max_gigabytes"),
-        ):
-            if amount > getattr(config, key):
-                raise self._refusal(
-                    f"needs about {amount:,.0f} {unit}, and `{key}` is {getattr(config, key):g};"
-                    " raise it, or make the study smaller"
-                )
+        seconds = sum(runs * cost.seconds + cost.shared_seconds for cost in costs)
+        disk = count * max(cost.disk_megabytes for cost in costs)  # files are rectangular
+        check_budget(config, where, seconds, disk + draws * self.source.megabytes_of_draw(grid))
         return cells
 
     def _block(self, label: str, n: int, test_size: int) -> Block:

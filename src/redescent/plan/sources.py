@@ -7,9 +7,11 @@ from typing import NamedTuple
 
 from redescent.config.block import Block
 from redescent.config.data import Data, Function, Simulated
+from redescent.config.grid import Grid
 from redescent.config.table import Table
 from redescent.data.table import limits
 from redescent.errors import InputError
+from redescent.plan.limits import check_memory
 from redescent.plan.own_code import try_function
 from redescent.plan.steps import Plan
 from redescent.runtime.digests import file_digest
@@ -22,6 +24,11 @@ class Extent(NamedTuple):
     features: int
     max_n: int | None = None
     max_test_size: int | None = None
+
+
+def _stored_rows(n: int, test_size: int) -> int:
+    """A smaller sample is a prefix of a larger one, so small ones share a power of two."""
+    return n if n >= test_size else 1 << (max(n, test_size // 4) - 1).bit_length()
 
 
 @dataclass(frozen=True)
@@ -38,9 +45,7 @@ class Simulation:
 
     def rows(self, block: Block) -> Paths:
         """Files whose cut depends on neither the model nor the study, so that many share them."""
-        n = block.n
-        if n < block.test_size:  # a smaller sample is a prefix of a larger one
-            n = 1 << (max(n, block.test_size // 4) - 1).bit_length()
+        n = _stored_rows(block.n, block.test_size)
         fitting = BYTES_IN_A_FILE / self.bytes_of_draw(n, block.test_size)
         count = min(DRAWS_IN_A_FILE, 1 << max(int(fitting).bit_length() - 1, 0))
         first = 0 if block.sampling == "shared" else block.draws[0] // count * count
@@ -50,6 +55,12 @@ class Simulation:
 
     def bytes_of_draw(self, n: int, test_size: int) -> int:
         return 8 * (n + test_size) * (self.data.features + 2)
+
+    def megabytes_of_draw(self, grid: Grid) -> float:
+        """On the disk: in the files that training reads, and in the study's own."""
+        stored = {_stored_rows(n, grid.test_size) for n in grid.sample_sizes}
+        sizes = [*stored, grid.sample_sizes[-1]]
+        return sum(self.bytes_of_draw(n, grid.test_size) for n in sizes) / 1e6
 
     def step(self, draws: tuple[int, int], n: int, test_size: int) -> Step:
         calibration = self.plan.steps[self.path]
@@ -84,6 +95,9 @@ class PreparedTable:
     def rows(self, block: Block) -> Paths:
         return self.path
 
+    def megabytes_of_draw(self, grid: Grid) -> float:
+        return 0
+
 
 Source = Simulation | PreparedTable
 
@@ -99,6 +113,9 @@ def plan_source(plan: Plan, data: Data) -> Source:
         settings={"data": signal, "seed": plan.config.seed},
         title=f"Calibrating the noise of a {data.kind} data set",
     )
+    if data.kind != "gaussian":  # whose SD is known. The others hold 10,000 rows at a time.
+        step.seconds, step.memory_mb = 0.1 * data.features, 500 + data.features // 6
+        check_memory(f"calibrating {data.features:,} features", step.memory_mb)
     if isinstance(data, Function):
         step.imports, (step.outside, step.fingerprint) = [data.path], try_function(data)
     return Simulation(plan, data, plan.add(step.named_by_digest(f"calibrations/{data.kind}-")))

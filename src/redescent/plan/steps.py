@@ -32,7 +32,7 @@ class Plan:
 
     @property
     def results(self) -> Path:
-        return Path(self.config.results)
+        return Path(self.config.results).expanduser()
 
     def add(self, step: Step) -> str:
         step.made_from = {p: self.steps[p].key for p in step.inputs if self.steps[p].study}

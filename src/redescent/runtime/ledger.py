@@ -90,7 +90,9 @@ class Ledger:
 
 
 def _read(file: Path) -> dict[str, Any]:
-    try:
-        return json.loads(file.read_bytes())
-    except (OSError, ValueError):
-        return {}
+    """A damaged entry counts as none."""
+    with suppress(OSError, ValueError):
+        match json.loads(file.read_bytes()):
+            case {"key": _, "study": str(), "made_from": dict(), "sizes": dict()} as entry:
+                return entry
+    return {}

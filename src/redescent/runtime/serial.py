@@ -4,14 +4,24 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
+from redescent.errors import InputError
 from redescent.plan.steps import Plan
 from redescent.runtime import job
-from redescent.runtime.imports import locate
+from redescent.runtime.imports import SOURCE, locate
 from redescent.runtime.ledger import Ledger
 from redescent.runtime.step import Step
 
 
+def _times_of_source() -> dict[Path, float]:
+    return {file: file.stat().st_mtime for file in (SOURCE / "redescent").rglob("*.py")}
+
+
+_AS_IMPORTED = _times_of_source()
+
+
 def build(plan: Plan, paths: list[str]) -> None:
+    if _times_of_source() != _AS_IMPORTED:  # the old code would run under the new one's digest
+        raise InputError("redescent has changed since Python imported it; restart Python")
     ledger = Ledger(plan.results)
 
     def make(path: str) -> None:

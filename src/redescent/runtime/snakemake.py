@@ -7,7 +7,7 @@ import os
 import re
 import shlex
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 from functools import cached_property
 from pathlib import Path
@@ -19,7 +19,7 @@ from snakemake.logging import logger
 from redescent.config.files import check
 from redescent.errors import InputError
 from redescent.plan.blocks import ENGINES
-from redescent.plan.planner import make_plan
+from redescent.plan.planner import make_plan, plan_study
 from redescent.runtime import forks, scheduling
 from redescent.runtime.imports import SOURCE, is_installed
 from redescent.runtime.launch import SERVER
@@ -68,7 +68,21 @@ class Jobs:
 
     def free_names(self) -> list[str]:
         """Of the studies that can have a rule under their name."""
-        return [name for name in self.plan.targets if not self.workflow.is_rule(name)]
+        return [name for name in self.plan.config.studies if not self._is_rule(name)]
+
+    def _is_rule(self, name: str) -> bool:
+        return self.workflow.is_rule(self.workflow.modifier.modify_rulename(name))
+
+    def files_of(self, study: str) -> Callable[[Wildcards], list[str]]:
+        """A shipped study that does not suit the user's settings says why once it is asked for."""
+
+        def files(wildcards: Wildcards) -> list[str]:
+            try:
+                return self.paths(plan_study(self.plan, study))
+            except InputError as error:
+                self._stop(f"Error in the config:\n{error}")
+
+        return files
 
     def names(self, rule: str, wildcard: str) -> str:
         """A constraint to the values that are planned for a rule. So rules can share a pattern."""
@@ -95,7 +109,8 @@ class Jobs:
     def inputs(self, wildcards: Wildcards) -> list[str]:
         """Snakemake asks once for each job, so this is also where an outdated result is forced."""
         step = self.step(wildcards)
-        if (self.plan.results / step.outputs[0]).exists() and not self.ledger.is_current(step):
+        exists = any(map(os.path.exists, self.paths(step.outputs)))
+        if exists and not self.ledger.is_current(step):
             self.workflow.dag.forcefiles.update(self.paths(step.outputs))
         try:
             inputs = [self.plan.steps[path] for path in self.plan.inputs(step.outputs[0])]
@@ -184,7 +199,7 @@ class Jobs:
 
     def start(self) -> None:
         """Before the first job. Nothing is written until now, so a dry run writes nothing."""
-        if self.claim:
+        if self.claim or self.workflow.touch:
             return
         studies = {step.study for _, step in self._with_steps(self.workflow.dag.jobs)} - {""}
         try:
@@ -196,15 +211,20 @@ class Jobs:
             with suppress(FileExistsError):
                 (self._source / "redescent").symlink_to(SOURCE / "redescent")
         report_in_background(self._work, logger.info)
+        if self.workflow.local_exec and not self.in_conda:
+            # Told of a training job, the server compiles the kernel while the first jobs run.
+            steps = [step for _, step in self._with_steps(self.workflow.dag.needrun_jobs())]
+            fused = [step.description() for step in steps if ENGINES["fused"] in step.imports]
+            forks.start(self._source, *fused[:1])
+
+    def lift_rate_limit(self) -> None:
+        """With a limit on submissions, each finished job leaves the scheduler one more wake-up a
+        second, for good: a quarter of a core after 300 jobs. No option turns it off.
+
+        This is safe only before the scheduler has chosen a job, so only `onstart` does it.
+        """
         if self.workflow.local_exec:
-            # With a limit on submissions, each finished job leaves the scheduler one more wake-up
-            # a second, for good: a quarter of a core after 300 jobs. No option turns it off.
             self.workflow.scheduler.job_rate_limiter = None
-            if not self.in_conda:
-                # Told of a training job, the server compiles the kernel while the first jobs run.
-                steps = [step for _, step in self._with_steps(self.workflow.dag.needrun_jobs())]
-                fused = [step.description() for step in steps if ENGINES["fused"] in step.imports]
-                forks.start(self._source, *fused[:1])
 
     def finish(self) -> None:
         sweep(Path(path) for job in self.workflow.dag.jobs for path in job.output)
