@@ -15,7 +15,7 @@ from redescent.analysis.decomposition import (
 from redescent.config.config import load
 from redescent.errors import InputError
 from redescent.figures import error_parts
-from redescent.figures import second_descent as second_descent_figure
+from redescent.figures.decomposition import draw_second_descent
 from redescent.plan.planner import plan_study
 from redescent.plan.steps import Plan
 from redescent.runtime import serial
@@ -108,7 +108,7 @@ def test_a_curve_without_a_significant_peak_is_given_its_bound(peaked, answer):
     terms = [peaked[name] for name in BOTH]
     result = second_descent.analyse(flat.assign(answer=("curve", [answer])), *terms)
     assert "up to ×1.3 could have been missed" in result["sentence"].item()
-    note = second_descent_figure.draw(result, *terms).axes[0].texts[-1].get_text()
+    note = draw_second_descent(result, *terms).axes[0].texts[-1].get_text()
     assert note == f"{answer}; a rise and fall of up to ×1.3 could have been missed"
 
 
@@ -117,7 +117,7 @@ def test_along_a_penalty_the_second_descent_runs_to_the_smallest(peaked):
     result = second_descent.analyse(peaked["descent"].assign(peak=("curve", [0.01])), *terms)
     assert set(zip(result["peak"].values, result["end"].values, strict=True)) == {(0.01, 0)}
     np.testing.assert_array_equal(result["change"], peaked["second_descent"]["change"])
-    assert second_descent_figure.draw(result, *terms).axes[0].get_title("left").startswith("falls")
+    assert draw_second_descent(result, *terms).axes[0].get_title("left").startswith("falls")
 
 
 def test_variants_with_different_numbers_of_draws_are_compared_on_those_they_share(peaked):

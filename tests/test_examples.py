@@ -5,10 +5,9 @@ import pytest
 import torch
 from scipy.optimize import LinearConstraint, minimize
 
-from redescent.analysis.decomposition import autoencoder, sparse_svm
+from redescent.analysis.decomposition import autoencoder, differences, sparse_svm
 from redescent.config.studies import Autoencoder, Encoder, SparseSvm
-from redescent.figures import autoencoder as autoencoder_figure
-from redescent.figures import sparse_svm as svm_figure
+from redescent.figures.examples import draw_autoencoder, draw_sparse_svm
 from redescent.models import svm
 from redescent.models.autoencoder import descend, initial_weights
 from tests.histories import assert_saves
@@ -45,7 +44,7 @@ def test_from_zero_a_linear_autoencoder_becomes_the_projection(tmp_path):
     assert random["verdict"] == "is near neither map"
     assert random["train_distance"] < 1e-9 < 0.5 < random["from_minimum_rank"]
     assert_saves(result, tmp_path)
-    assert len(autoencoder_figure.draw(result).axes) == 3
+    assert len(draw_autoencoder(result).axes) == 3
 
 
 @pytest.mark.parametrize(
@@ -112,9 +111,9 @@ def test_the_svms_claim_follows_whether_further_inputs_matter(decay, separation,
     settings = {"dimensions": [1, 30], "penalties": [1, 1000], "n": 60, "draws": 8}
     example = SparseSvm(kind="sparse_svm", decay=decay, separation=separation, **settings)
     result = sparse_svm.analyse(example, 0)
-    assert set(sparse_svm.trends(result).query("C == 1")["claim"]) == {claim}
+    assert set(differences.table(result).query("C == 1")["claim"]) == {claim}
     constant = sparse_svm.table(result).query("penalty == 1000")
     assert constant["nonzero"].tolist() == [0, 0]
     assert constant["error_rate"].tolist() == [0.5, 0.5]
     assert_saves(result, tmp_path)
-    assert len(svm_figure.draw(result).axes) == 6
+    assert len(draw_sparse_svm(result).axes) == 6

@@ -170,5 +170,5 @@ def test_a_history_names_every_version_that_trained_it(tmp_path, monkeypatch):
     blocks = sorted((tmp_path / "runs").glob("*.nc"))
     with netCDF4.Dataset(blocks[0], "a") as block:
         block.versions = json.dumps({"numpy": "1.0"})
-    joined = aggregate.history(blocks, [(0, 0), (0, 0)], "s", grid)
+    joined = aggregate.join(blocks, [(0, 0), (0, 0)], "s", grid)
     assert json.loads(joined.attributes["versions"])["numpy"] == f"1.0, {np.__version__}"

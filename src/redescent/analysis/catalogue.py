@@ -42,13 +42,18 @@ MEASURES = {"descent": TEST, "bounded_descent": MISS_RATE, "stopped_descent": ST
 """What each verdict judges."""
 
 
-def _verdict(name: str, figure: Figure | None = None, *requires: Requirement) -> Analysis:
+def _verdict(name: str, caption: str = "", *requires: Requirement) -> Analysis:
+    """With a caption, its measure is drawn beside the usual test error."""
+    judged = {"variable": MEASURES[name].variable}
+    beside = Figure(
+        "curves:draw_beside", f"summary descent={name}", lambda v: judged, caption=caption
+    )
     return Analysis(
         "descent",
-        settings=lambda v: {"variable": MEASURES[name].variable, **dict(v.study.descent)},
+        settings=lambda v: judged | dict(v.study.descent),
         requires=requires,
         rule="test_descent",
-        figures={name: figure} if figure else {},
+        figures={name: beside} if caption else {},
         sentences="descent:descent",
     )
 
@@ -73,20 +78,11 @@ ANALYSES = {
     "descent": _verdict("descent"),
     "bounded_descent": _verdict(
         "bounded_descent",
-        Figure(
-            "curves:draw_bounded",
-            "summary descent=bounded_descent",
-            caption="Test error beside a bounded one: the share of rows missed by over half the"
-            " targets' SD.",
-        ),
+        "Test error beside a bounded one: the share of rows missed by over half the targets' SD.",
     ),
     "stopped_descent": _verdict(
         "stopped_descent",
-        Figure(
-            "curves:draw_stopped",
-            "summary descent=stopped_descent",
-            caption="Test error at the last epoch, and with the weights that early stopping keeps.",
-        ),
+        "Test error at the last epoch, and with the weights that early stopping keeps.",
         NETWORK,
     ),
     "emc": Analysis(
@@ -138,7 +134,7 @@ ANALYSES = {
         sentences="thesis:best_rate",
         figures={
             "best_rate": Figure(
-                "best_rate:draw",
+                "thesis:draw_best_rate",
                 "best_rate",
                 caption="Final training error by learning rate, and the best rate for each n.",
             )
@@ -174,7 +170,7 @@ ANALYSES = {
         rule="decompose_error",
         figures={
             "bias_variance": Figure(
-                "bias_variance:draw",
+                "decomposition:draw_bias_variance",
                 "bias_variance",
                 caption="Bias², variance and noise add up to the test error. Left: the terms, their"
                 " sum, and the error measured on separate test sets; a negative estimate of bias²"
@@ -190,7 +186,7 @@ ANALYSES = {
         rule="decompose_error",
         figures={
             "complexity": Figure(
-                "complexity:draw",
+                "decomposition:draw_complexity",
                 "complexity",
                 caption="Left: the two sides of equation (4) at the training inputs, as"
                 " neighbouring bars. Middle: complexity by equation (4) and by equation (5). Right:"
@@ -206,7 +202,7 @@ ANALYSES = {
         implies=("descent", "bias_variance", "complexity"),
         figures={
             "second_descent": Figure(
-                "second_descent:draw",
+                "decomposition:draw_second_descent",
                 "second_descent bias_variance complexity",
                 caption="Does complexity fall during the second descent (shaded), and if not, what"
                 f" does? Above each panel is the change from the peak to the end. {GEOMETRIC}",
@@ -263,32 +259,33 @@ COMPARISONS = {
 
 EXTRA_FIGURES = {
     "epochs": Figure(
-        "epochs:draw",
+        "curves:draw",
         "summaries",
+        lambda v: {"axis": "epoch"},
         requires=(NETWORK,),
         caption="Each model's test and training error along epochs.",
     ),
     "map": Figure(
-        "map:draw",
-        "summaries",
+        "surface:draw_map",
+        "summary",
         lambda v: {"threshold": v.study.descent.tolerance},
         requires=(NETWORK, (lambda v: len(v.grid.models) > 1, "several models")),
         caption="Test error over model size and epoch. Past the contour, training interpolates.",
     ),
     "moments": Figure(
-        "moments:draw",
+        "thesis:draw_moments",
         "summaries",
         requires=(NETWORK,),
         caption="The norms of the optimiser's first and second moments along epochs.",
     ),
     "weights": Figure(
-        "weights:draw",
-        "summaries",
+        "thesis:draw_weights",
+        "summary",
         requires=(NETWORK,),
         caption="The weights' distribution during training. The outer bins are open.",
     ),
     "target": Figure(
-        "target:draw",
+        "thesis:draw_target",
         "data",
         requires=((lambda v: v.grid.data.kind == "trig", "`kind: trig` data"),),
         caption="The target function without noise, in three slices.",

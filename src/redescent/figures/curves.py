@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from redescent.analysis.cuts import main_axis
 from redescent.figures.lines import Line, draw_line, finish, lines, study_title
 from redescent.figures.style import coloured, panels, styled, with_legend
-from redescent.measures import BATCH, MISS_RATE, STOPPED, TEST, TRAIN, Measure
+from redescent.measures import BATCH, MEASURES, TEST, TRAIN
 
 
 @styled
@@ -54,19 +54,10 @@ def _linear_if_far_from_noise(axes: Axes, summary: xr.Dataset) -> None:
 
 
 @styled
-def draw_bounded(summary: xr.Dataset, descent: xr.Dataset) -> Figure:
-    return _other_error(summary, descent, MISS_RATE)
-
-
-@styled
-def draw_stopped(summary: xr.Dataset, descent: xr.Dataset) -> Figure:
-    return _other_error(summary, descent, STOPPED)
-
-
-def _other_error(summary: xr.Dataset, descent: xr.Dataset, measure: Measure) -> Figure:
+def draw_beside(summary: xr.Dataset, descent: xr.Dataset, variable: str) -> Figure:
     """Another measure of the test error, beside the usual one."""
-    variable, axis = measure.variable, main_axis(summary, measure.variable)
-    figure, (usual, other) = panels(2, height=3.1, sharey=measure.squared)
+    axis = main_axis(summary, variable)
+    figure, (usual, other) = panels(2, height=3.1, sharey=MEASURES[variable].squared)
     for line, colour in coloured(lines(summary, axis)):
         draw_line(usual, line, TEST.variable, None, colour, label="_")
         draw_line(other, line, variable, descent, colour)

@@ -1,10 +1,15 @@
 """An error over two logarithmic axes, as colour with contours."""
 
 import numpy as np
+import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
+from matplotlib.figure import Figure
 
-from redescent.figures.style import COLOURS, log_ticks, logarithmic
+from redescent.analysis.cuts import UNSWEPT
+from redescent.figures.lines import label_x
+from redescent.figures.style import COLOURS, log_ticks, logarithmic, panels, styled, with_legend
+from redescent.measures import TEST, TRAIN
 
 CONTOUR = COLOURS[1]
 
@@ -38,3 +43,23 @@ def contour(
         logs = np.log(np.clip(z, 1e-300, 1e300))
         axes.contour(x, y, logs, [np.log(level)], linewidths=1.3, colors=CONTOUR, linestyles="-")
     axes.plot([], [], label=label if crosses else f"{label} (not crossed)", color=CONTOUR)
+
+
+@styled
+def draw_map(summary: xr.Dataset, threshold: float = 0.01) -> Figure:
+    """The first sweep, at the largest n. `threshold` is a share of σ², as in `descent`."""
+    families = summary["family"].values
+    family = families == min(families, key=lambda name: name == UNSWEPT)
+    shown = summary.isel(n=-1, model=family).sel(statistic="estimate").sortby("size")
+    size, epoch = shown["size"].values, shown["epoch"].values
+    test, train = (shown[m.variable].transpose("epoch", "model").values for m in (TEST, TRAIN))
+    figure, (axes,) = panels(1, height=3.8)
+    # The start of training would take up all the colours.
+    colour_map(axes, size, epoch, test, TEST.axis_label, top=1.3 * test[-1].max())
+    unit, name = summary.attrs["error_scale"], summary.attrs["error_scale_source"]
+    label = f"interpolation: training MSE = {threshold:g} × {name}"
+    contour(axes, size, epoch, train, threshold * unit, label)
+    title = f"{summary.attrs['study']} (n = {shown['n'].item():,}, {summary.attrs['draws']} draws)"
+    label_x(axes, summary, "model")
+    axes.set(ylabel="Epoch", title=title)
+    return with_legend(figure)

@@ -70,10 +70,11 @@ def plan_example(plan: Plan, name: str, study: Autoencoder | SparseSvm) -> list[
     step.memory_mb += round(megabytes)
     check_memory(f"studies.{name}:", megabytes)
     check_budget(plan.config, f"studies.{name}:", step.seconds)
-    figure = Figure(f"{kind}:draw", kind, caption=EXAMPLES[kind])
+    figure = Figure(f"examples:draw_{kind}", kind, caption=EXAMPLES[kind])
     paths = [results.files[kind], results.draw(name, figure)]
     if isinstance(study, SparseSvm):
-        paths.append(results.tabulate(f"{name}_trends", Declared(f"{module}:trends", kind)))
+        trends = Declared("decomposition.differences:table", f"result={kind}")
+        paths.append(results.tabulate(f"{name}_trends", trends))
     return paths
 
 

@@ -49,9 +49,9 @@ class Runs:
         name, leader = self.variant.name, self.leader or self
         step = Step(
             "aggregate_runs",
-            f"redescent.training.aggregate:{what}",
+            "redescent.training.aggregate:join",
             [f"studies/{name}/{output}.nc"],
-            {"study": name},
+            {"study": name, "predictions": what == "predictions"},
             fingerprint=digest(self._fingerprint, leader._fingerprint),
             study=name.partition(".")[0],
             title=f"Joining the {what} of {name}",

@@ -17,27 +17,19 @@ Place = tuple[int, int]
 """A block's position along `model` and `n`."""
 
 
-def history(
-    blocks: list[Path], places: list[Place], study: str, grid: Grid, looks: list[int] | None = None
-) -> Contents:
-    """`looks` are the numbers of draws at which the study could have stopped."""
-    return _join(blocks, places, study, grid, looks, predictions=False)
-
-
-def predictions(
-    blocks: list[Path], places: list[Place], study: str, grid: Grid, looks: list[int] | None = None
-) -> Contents:
-    return _join(blocks, places, study, grid, looks, predictions=True)
-
-
-def _join(
+def join(
     blocks: list[Path],
     places: list[Place],
     study: str,
     grid: Grid,
-    looks: list[int] | None,
-    predictions: bool,
+    looks: list[int] | None = None,
+    predictions: bool = False,
 ) -> Contents:
+    """The history, or else the predictions.
+
+    `looks` are the numbers of draws at which the study could have stopped.
+    """
+
     def wanted(dims: tuple[str, ...]) -> bool:
         return bool(PREDICTION_DIMS & set(dims)) == predictions
 

@@ -3,7 +3,6 @@
 from functools import partial
 
 import numpy as np
-import pandas as pd
 import xarray as xr
 from scipy.special import ndtr
 
@@ -98,8 +97,3 @@ def _trends(values: xr.Dataset, example: SparseSvm, level: float) -> xr.Dataset:
 
 
 table = partial(estimates.table, dims=("penalty", "dimension"))
-
-
-def trends(sparse_svm: xr.Dataset) -> pd.DataFrame:
-    """One row per penalty, span of dimensions and quantity."""
-    return differences.table(sparse_svm)

@@ -21,5 +21,5 @@ def decide(
 ) -> str:
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "history.nc")
-        storage.write(file, aggregate.history(blocks, places, "look", grid, looks))
+        storage.write(file, aggregate.join(blocks, places, "look", grid, looks))
         return "settled" if settled(xr.load_dataset(file), **options) else "more"
