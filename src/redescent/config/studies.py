@@ -1,5 +1,6 @@
 """The kinds of study. Nearly all are grids of runs; the others draw on grids or stand alone."""
 
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Discriminator, Field, JsonValue, Tag, model_validator
@@ -20,6 +21,7 @@ from redescent.config.descent import Descent
 from redescent.config.emc import Emc
 from redescent.config.training import Training
 
+TEMPLATES = Path(__file__).parents[1] / "report" / "pages"
 Analysis = Annotated[str, OneOf(ANALYSES)]
 ExtraFigure = Annotated[str, OneOf(EXTRA_FIGURES)]
 Value = Annotated[JsonValue, BeforeValidator(with_exponents)]
@@ -131,7 +133,7 @@ class Page(Settings):
     kind: Literal["page"]
     caption: str = ""
     """What the study asks, for the report."""
-    template: Literal["findings", "reproduction", "extreme"]
+    template: Annotated[str, OneOf(sorted(file.stem for file in TEMPLATES.glob("*.md")))]
     """Which page."""
 
 

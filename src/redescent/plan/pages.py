@@ -1,17 +1,14 @@
 """A page of the docs. Its template starts with the studies that it reads, and its figures."""
 
 from collections.abc import Callable
-from pathlib import Path
 
 import yaml
 
-from redescent.config.studies import Page
+from redescent.config.studies import TEMPLATES, Page
 from redescent.errors import InputError
 from redescent.plan.steps import Plan
 from redescent.runtime.digests import file_digest
 from redescent.runtime.step import Step
-
-TEMPLATES = Path(__file__).parents[1] / "report" / "pages"
 
 
 def plan_page(
