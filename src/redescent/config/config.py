@@ -1,6 +1,7 @@
 """The whole config, and how a user's is laid over the shipped one."""
 
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -20,6 +21,7 @@ ROOT = _BUNDLE if _BUNDLE.is_dir() else Path(__file__).parents[3]
 SHIPPED = ROOT / "config" / "config.yaml"
 SECTIONS = "data", "models", "studies"
 T = TypeVar("T")
+_adapter = cache(TypeAdapter)
 
 
 class Config(Settings):
@@ -78,7 +80,7 @@ def look_up(entries: Mapping[str, T], name: Any, where: str) -> T:
 
 def validated(kind: Any, values: Any, where: str = "") -> Any:
     try:
-        return TypeAdapter(kind).validate_python(values)
+        return _adapter(kind).validate_python(values)
     except ValidationError as error:
         # A union reports each of its members' complaints; the first about a key is enough.
         faults = dict(reversed([_explain(fault, values, where) for fault in error.errors()]))

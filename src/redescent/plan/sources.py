@@ -1,6 +1,6 @@
 """The files that runs take their rows from: simulated draws, or a prepared table."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -37,6 +37,7 @@ class Simulation:
     data: Simulated
     path: str
     """Its calibration."""
+    _planned: dict[tuple[tuple[int, int], int, int], str] = field(default_factory=dict)
     loader = "redescent.data.stored:StoredDraws"
 
     @cached_property
@@ -50,8 +51,10 @@ class Simulation:
         count = min(DRAWS_IN_A_FILE, 1 << max(int(fitting).bit_length() - 1, 0))
         first = 0 if block.sampling == "shared" else block.draws[0] // count * count
         ranges = ((start, start + count) for start in range(first, block.draws[1], count))
-        steps = (self.step(draws, n, block.test_size) for draws in ranges)
-        return [self.plan.add(step.named_by_digest("data/draws/")) for step in steps]
+        files = [(draws, n, block.test_size) for draws in ranges]
+        for file in set(files) - self._planned.keys():
+            self._planned[file] = self.plan.add(self.step(*file).named_by_digest("data/draws/"))
+        return [self._planned[file] for file in files]
 
     def bytes_of_draw(self, n: int, test_size: int) -> int:
         return 8 * (n + test_size) * (self.data.features + 2)

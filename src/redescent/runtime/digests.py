@@ -23,6 +23,7 @@ def file_digest(path: Path) -> str:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
 
 
+@cache
 def code_digest(*modules: str) -> str:
     """A digest of the modules and of all they import from this package or the user's own code.
 
@@ -50,7 +51,7 @@ def _imported(*modules: str) -> dict[str, str]:
 
 
 def forget() -> None:
-    for cached in _imported, source_file, _read:
+    for cached in code_digest, _imported, source_file, _read:
         cached.cache_clear()
 
 
@@ -70,6 +71,8 @@ def _parse(text: bytes, file: Path, module: str) -> tuple[str, list[str]]:
     imported = [".".join(module.split(".")[:-1])] if "." in module else []
 
     def outline(node: Any) -> Any:
+        if isinstance(node, ast.Name):  # the commonest node; whether it is read or set is implied
+            return {"name": node.id}
         if isinstance(node, ast.Import):
             imported.extend(alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
