@@ -80,7 +80,7 @@ def init(data: dict[str, Any]) -> None:
     try:
         text, source = starter(data)
     except InputError as error:
-        hint = "\nWith init, give a setting as --set KEY=VALUE." * (":`" in str(error))
+        hint = "\nWith init, give a setting as --set KEY=VALUE." if ":`" in str(error) else ""
         raise InputError(f"{error}{hint}") from None
     plan = make_plan(yaml.safe_load(text))
     with CONFIG.open("x", encoding="utf-8") as file:
@@ -108,7 +108,7 @@ def _print_columns(account: dict[str, Any]) -> None:
     width = min(40, max(len(column["name"]) for column in columns))
     for column in columns:
         unsaid = bool(column["missing"]) and "missing" not in (column["note"] or "")
-        notes = [column["note"], f"{column['missing']:,} missing" * unsaid]
+        notes = [column["note"], f"{column['missing']:,} missing" if unsaid else ""]
         line = f"  {column['name']:{width}}  {column['role']:8}  {'; '.join(filter(None, notes))}"
         print(re.sub(r"[\x00-\x1f\x7f-\x9f]", "?", line.rstrip()))  # no terminal codes
 

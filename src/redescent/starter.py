@@ -72,7 +72,7 @@ def starter(data: dict[str, Any]) -> tuple[str, Source]:
     # JSON is YAML, and keeps any name as text.
     lines = "".join(f"\n    {k}: {json.dumps(v, ensure_ascii=False)}" for k, v in data.items())
     text = TEMPLATE.format(
-        data=lines + TABLE_HINT * (data["kind"] == "table"),
+        data=lines + TABLE_HINT if data["kind"] == "table" else lines,
         n=n,
         least=LEAST_DRAWS,
         most=MOST_DRAWS,

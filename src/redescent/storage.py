@@ -69,12 +69,6 @@ def atomically(path: Path) -> Iterator[Path]:
             partial.unlink(missing_ok=True)
 
 
-def partial_files(folder: Path) -> Iterator[tuple[Path, Path]]:
-    """Each unfinished file in a folder, and what it was to become."""
-    for partial in folder.glob(".partial-*"):
-        yield partial, folder / partial.name.split("-", 2)[-1]
-
-
 def write(path: Path, contents: Contents) -> None:
     with netCDF4.Dataset(path, "w") as file:
         file.setncatts(contents.attributes)

@@ -7,13 +7,13 @@ use rule run_step as draw_figure with:
         report(
             "<results>/figures/{figure}.png",
             caption="../report/figure.rst",
-            category=JOBS.study,
+            category=JOBS.each(lambda step: step.study),
             labels={"figure": "{figure}"},
         ),
     log:
         "<results>/logs/figures/{figure}.log",
     wildcard_constraints:
-        figure=JOBS.names("draw_figure", "figure"),
+        figure=JOBS.planned("draw_figure"),
     localrule: True
     params:
         caption=JOBS.caption,
@@ -28,5 +28,5 @@ use rule run_step as write_table with:
     log:
         "<results>/logs/tables/{table}.log",
     wildcard_constraints:
-        table=JOBS.names("write_table", "table"),
+        table=JOBS.planned("write_table"),
     localrule: True

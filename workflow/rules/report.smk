@@ -18,7 +18,7 @@ use rule run_step as write_page with:
     log:
         "<results>/logs/pages/{page}.log",
     wildcard_constraints:
-        page=JOBS.names("write_page", "page"),
+        page=JOBS.planned("write_page"),
     localrule: True
 
 

@@ -1,9 +1,10 @@
 # All rules but training take seconds, less than a wait in a cluster's queue, and so are local.
 # Each says so itself: `localrule` is not inherited, and a `module` does not rename `localrules`.
-RESULT = "<results>/studies/{study}/{result}.nc", "<results>/studies/{study}/{result}.csv"
 HISTORY = "<results>/studies/{study}/history.nc"
-STUDY_LOG = "<results>/logs/studies/{study}/{result}.log"
-RESOURCES = {"mem_mb": JOBS.megabytes, "runtime": JOBS.minutes}
+RESOURCES = {
+    "mem_mb": JOBS.doubling(scheduling.megabytes),
+    "runtime": JOBS.doubling(scheduling.minutes),
+}
 
 
 rule run_step:
@@ -22,3 +23,14 @@ rule run_step:
         "{params.title}"
     shell:
         "{params.command} &> {log:q}"
+
+
+use rule run_step as run_analysis with:
+    """Not a target: the files that every analysis writes."""
+    output:
+        "<results>/studies/{study}/{result}.nc",
+        "<results>/studies/{study}/{result}.csv",
+    log:
+        "<results>/logs/studies/{study}/{result}.log",
+    wildcard_constraints:
+        **JOBS.results_of("run_analysis"),

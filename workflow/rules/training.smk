@@ -9,7 +9,7 @@ use rule run_step as train_block with:
     wildcard_constraints:
         block=r"[^/]+",
     group:
-        JOBS.group
+        JOBS.each(scheduling.group)
     resources:
         **RESOURCES,
         slots=1,
@@ -59,7 +59,7 @@ use rule run_step as aggregate_runs with:
     output:
         "<results>/studies/{study}/{result}.nc",
     log:
-        STUDY_LOG,
+        "<results>/logs/studies/{study}/{result}.log",
     wildcard_constraints:
         **JOBS.results_of("aggregate_runs"),
     localrule: True

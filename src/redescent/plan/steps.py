@@ -1,6 +1,7 @@
 """The steps planned so far."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -10,10 +11,7 @@ from redescent.runtime.step import Step
 
 
 class Awaits(Exception):
-    """Planning cannot go on before this file is made."""
-
-    def __init__(self, path: str) -> None:
-        self.path = path
+    """Planning cannot go on before a file is made. Its path is the argument."""
 
 
 @dataclass
@@ -42,6 +40,16 @@ class Plan:
             raise InputError(f"two studies would both write {path}; rename one of them")
         return path
 
+    def find(self, path: str) -> Step:
+        """Also a block that is asked for alone, as by a cluster's job, before its study is."""
+        if path not in self.steps:
+            for unfinished in [*self.unfinished]:
+                with suppress(InputError):
+                    self.inputs(unfinished)
+        if path not in self.steps:
+            raise InputError(f"no study in the config makes {self.results / path}")
+        return self.steps[path]
+
     def made(self, path: str) -> Path:
         """A file that planning has to read."""
         if not (self.results / path).exists():
@@ -54,7 +62,7 @@ class Plan:
             try:
                 self.steps[path] = replace(self.unfinished[path](), key=self.steps[path].key)
             except Awaits as awaited:
-                return [awaited.path]
+                return [*awaited.args]
             del self.unfinished[path]
         return self.steps[path].inputs
 

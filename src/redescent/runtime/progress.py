@@ -5,26 +5,23 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
+
+from redescent.runtime.step import Step
 
 INTERVAL = 20  # seconds
 
 
-@dataclass(frozen=True)
-class Work:
-    expected_seconds: float
-    output: Path
-    log: Path
-
-    def share_done(self, since: float) -> float:
-        try:
-            if self.output.exists() and self.output.stat().st_mtime >= since:
-                return 1.0
-            reports = re.findall(r"epoch (\d+) of (\d+)", self.log.read_text(errors="replace"))
-        except OSError:  # not started, or just being replaced
-            return 0.0
-        return int(reports[-1][0]) / int(reports[-1][1]) if reports else 0.0
+def share_done(step: Step, results: Path, since: float) -> float:
+    output, log = results / step.outputs[0], results / "logs" / step.outputs[0]
+    try:
+        if output.exists() and output.stat().st_mtime >= since:
+            return 1.0
+        text = log.with_suffix(".log").read_text(errors="replace")
+    except OSError:  # not started, or just being replaced
+        return 0.0
+    reports = re.findall(r"epoch (\d+) of (\d+)", text)
+    return int(reports[-1][0]) / int(reports[-1][1]) if reports else 0.0
 
 
 def duration(seconds: float) -> str:
@@ -33,20 +30,20 @@ def duration(seconds: float) -> str:
     return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
 
 
-def status(work: list[Work], since: float, now: float) -> str:
+def status(steps: list[Step], results: Path, since: float) -> str:
     """The time left is the expected work that is left, at the pace of this run so far."""
-    total = sum(job.expected_seconds for job in work)
-    done = sum(job.expected_seconds * job.share_done(since) for job in work)
-    left = f", about {duration((now - since) * (total - done) / done)} left" if done else ""
-    return f"Progress: {done / total:.0%} of the work in {duration(now - since)}{left}"
+    total, spent = sum(step.seconds for step in steps), time.time() - since
+    done = sum(step.seconds * share_done(step, results, since) for step in steps)
+    left = f", about {duration(spent * (total - done) / done)} left" if done else ""
+    return f"Progress: {done / total:.0%} of the work in {duration(spent)}{left}"
 
 
-def report_in_background(work: Callable[[], list[Work]], say: Callable[[str], None]) -> None:
+def report_in_background(work: Callable[[], list[Step]], results: Path, say: Callable) -> None:
     def report(since: float) -> None:
         while True:
             time.sleep(INTERVAL)
             with suppress(RuntimeError):  # jobs were being added just then
-                if known := work():
-                    say(status(known, since, time.time()))
+                if steps := work():
+                    say(status(steps, results, since))
 
     threading.Thread(target=report, args=[time.time()], daemon=True).start()

@@ -1,9 +1,9 @@
 """What a killed run leaves behind: jobs that nobody waits for, and files in the making."""
 
 import os
+import re
 import threading
 import time
-from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -23,15 +23,11 @@ def end_with(process: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def sweep(finished: Iterable[Path]) -> None:
-    """Remove the checkpoints and partial files of these outputs."""
-    from redescent.storage import partial_files  # planning has no other need of netCDF
-
-    outputs = set(finished)
+def sweep(outputs: set[Path]) -> None:
+    """Remove the checkpoints of these outputs, and what `storage.atomically` left of either."""
     checkpoints = {output.with_suffix(".checkpoint") for output in outputs}
-    for checkpoint in checkpoints:
-        checkpoint.unlink(missing_ok=True)
     for folder in {output.parent for output in outputs}:
-        for partial, target in partial_files(folder):
-            if target in outputs or target in checkpoints:
-                partial.unlink(missing_ok=True)
+        for file in folder.glob("*"):
+            whole = folder / re.sub(r"^\.partial-\w+-", "", file.name)
+            if whole in checkpoints or (whole in outputs and file != whole):
+                file.unlink(missing_ok=True)

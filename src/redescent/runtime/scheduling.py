@@ -10,12 +10,12 @@ SHORT_SECONDS, QUICK_STUDY_SECONDS = 60, 300
 FIRST = 10**6
 
 
-def megabytes(step: Step, attempt: int) -> int:
-    return (OVERHEAD_MEGABYTES + step.memory_mb) * 2 ** (attempt - 1)
+def megabytes(step: Step) -> int:
+    return OVERHEAD_MEGABYTES + step.memory_mb
 
 
-def minutes(step: Step, attempt: int) -> int:
-    return math.ceil(5 + 3 * step.seconds / 60) * 2 ** (attempt - 1)
+def minutes(step: Step) -> int:
+    return math.ceil(5 + 3 * step.seconds / 60)
 
 
 def group(step: Step) -> str | None:

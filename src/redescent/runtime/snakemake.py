@@ -7,11 +7,11 @@ import os
 import re
 import shlex
 import sys
-from collections.abc import Callable, Mapping
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 from snakemake.io import ancient
 from snakemake.logging import logger
@@ -20,12 +20,10 @@ from redescent.config.files import check
 from redescent.errors import InputError
 from redescent.plan.blocks import ENGINES
 from redescent.plan.planner import make_plan, plan_study
-from redescent.runtime import forks, scheduling
+from redescent.runtime import forks, progress, recovery, scheduling
 from redescent.runtime.imports import SOURCE, is_installed
 from redescent.runtime.launch import SERVER
 from redescent.runtime.ledger import Ledger
-from redescent.runtime.progress import Work, report_in_background
-from redescent.runtime.recovery import sweep
 from redescent.runtime.step import Step
 
 Wildcards = Mapping[str, str]
@@ -45,6 +43,16 @@ OUTPUTS = {
 """A job's first output, by the names of its wildcards: Snakemake passes these to every function."""
 
 
+@contextmanager
+def _stopping_at_faults() -> Iterator[None]:
+    """Snakemake would wrap an exception in a traceback, and drop the message of an exit."""
+    try:
+        yield
+    except InputError as error:
+        logger.error(f"Error: {error}")
+        sys.exit(1)
+
+
 class Jobs:
     """The planned steps, as the functions of wildcards that rules take."""
 
@@ -59,6 +67,9 @@ class Jobs:
         methods = workflow.deployment_settings.deployment_method
         self.in_conda = "CONDA" in {method.name for method in methods}
         self.claim: ExitStack | None = None
+        # Jobs get an installed package alone, as its neighbours would shadow conda's.
+        alone = Path(".snakemake/packages", *SOURCE.parts[1:]).absolute()
+        self.source = alone if is_installed(str(SOURCE)) else SOURCE
         # One GPU job at a time on this machine, unless `--resources gpu=N`.
         if "gpu" not in workflow.global_resources:
             workflow.register_resource("gpu", 1)
@@ -66,56 +77,36 @@ class Jobs:
     def paths(self, paths: list[str]) -> list[str]:
         return [f"{self.results}/{path}" for path in paths]
 
-    def free_names(self) -> list[str]:
-        """Of the studies that can have a rule under their name."""
-        return [name for name in self.plan.config.studies if not self._is_rule(name)]
-
-    def _is_rule(self, name: str) -> bool:
+    def is_rule(self, name: str) -> bool:
         return self.workflow.is_rule(self.workflow.modifier.modify_rulename(name))
 
     def files_of(self, study: str) -> Callable[[Wildcards], list[str]]:
         """A shipped study that does not suit the user's settings says why once it is asked for."""
+        return _stopping_at_faults()(lambda wildcards: self.paths(plan_study(self.plan, study)))
 
-        def files(wildcards: Wildcards) -> list[str]:
-            try:
-                return self.paths(plan_study(self.plan, study))
-            except InputError as error:
-                self._stop(f"Error in the config:\n{error}")
-
-        return files
-
-    def names(self, rule: str, wildcard: str) -> str:
-        """A constraint to the values that are planned for a rule. So rules can share a pattern."""
-        pattern = next(pattern for names, pattern in OUTPUTS.items() if wildcard in names.split())
-        shape = re.sub(r"\\{(\w+)\\}", r"(?P<\1>[^/]+)", re.escape(pattern))
-        planned = (path for path, step in self.plan.steps.items() if step.rule == rule)
-        found = {match[wildcard] for path in planned if (match := re.fullmatch(shape, path))}
-        return "|".join(map(re.escape, sorted(found))) or "(?!)"
+    def planned(self, rule: str, folders: bool = False) -> str:
+        """A constraint to the names of a rule's planned files, or to those of their folders."""
+        files = [Path(path) for path, step in self.plan.steps.items() if step.rule == rule]
+        names = {file.parent.name if folders else file.stem for file in files}
+        return "|".join(map(re.escape, sorted(names))) or "(?!)"
 
     def results_of(self, rule: str) -> dict[str, str]:
-        return {wildcard: self.names(rule, wildcard) for wildcard in ("study", "result")}
+        """All analyses have the same pattern of outputs. This tells their rules apart."""
+        return {"study": self.planned(rule, folders=True), "result": self.planned(rule)}
 
+    @_stopping_at_faults()
     def step(self, wildcards: Wildcards) -> Step:
         values = dict(wildcards.items())
-        path = OUTPUTS[" ".join(sorted(values))].format(**values)
-        if path not in self.plan.steps:  # as for a cluster's job, which asks for one block alone
-            for unfinished in [*self.plan.unfinished]:
-                with suppress(InputError):
-                    self.plan.inputs(unfinished)
-        if path not in self.plan.steps:
-            self._stop(f"No study in the config makes {self.results}/{path}.")
-        return self.plan.steps[path]
+        return self.plan.find(OUTPUTS[" ".join(sorted(values))].format(**values))
 
     def inputs(self, wildcards: Wildcards) -> list[str]:
         """Snakemake asks once for each job, so this is also where an outdated result is forced."""
         step = self.step(wildcards)
-        exists = any(map(os.path.exists, self.paths(step.outputs)))
-        if exists and not self.ledger.is_current(step):
-            self.workflow.dag.forcefiles.update(self.paths(step.outputs))
-        try:
+        with _stopping_at_faults():
             inputs = [self.plan.steps[path] for path in self.plan.inputs(step.outputs[0])]
-        except InputError as error:
-            self._stop(f"Error in the config:\n{error}")
+        outputs = self.paths(step.outputs)
+        if any(map(os.path.exists, outputs)) and not self.ledger.is_current(step):
+            self.workflow.dag.forcefiles.update(outputs)
         if step.outputs[0] in self.plan.unfinished:
             self._await(*inputs)
         return [self._input(earlier) for earlier in inputs]
@@ -141,31 +132,23 @@ class Jobs:
             self.start()  # inside another workflow, `onstart` does not
         step, python = self.step(wildcards), "python" if self.in_conda else sys.executable
         launch = [python, "-P", "-m", "redescent.runtime.launch", self.results, str(os.getpid())]
-        variables = [f"PYTHONPATH={shlex.quote(str(self._source))}${{PYTHONPATH:+:$PYTHONPATH}}"]
+        variables = [f"PYTHONPATH={shlex.quote(str(self.source))}${{PYTHONPATH:+:$PYTHONPATH}}"]
         if self.in_conda:  # two versions of Numba would each overwrite what the other has compiled
             variables.append('NUMBA_CACHE_DIR="$CONDA_PREFIX/var/numba"')
         if not step.may_fork:
             variables.append(f"{SERVER}=")
         return f"{' '.join(variables)} {shlex.join(launch)} <<< {shlex.quote(step.description())}"
 
-    @cached_property
-    def _source(self) -> Path:
-        """Jobs get an installed package alone, as its neighbours would shadow conda's."""
-        if not is_installed(str(SOURCE)):
-            return SOURCE
-        return Path(".snakemake/packages", *SOURCE.parts[1:]).absolute()
-
     def title(self, wildcards: Wildcards, output: Any) -> str:
         return self.step(wildcards).title
 
-    def megabytes(self, wildcards: Wildcards, attempt: int) -> int:
-        return scheduling.megabytes(self.step(wildcards), attempt)
+    def each(self, function: Callable[[Step], Any]) -> Callable[[Wildcards], Any]:
+        """A function of a step, as a function of its job's wildcards."""
+        return lambda wildcards: function(self.step(wildcards))
 
-    def minutes(self, wildcards: Wildcards, attempt: int) -> int:
-        return scheduling.minutes(self.step(wildcards), attempt)
-
-    def group(self, wildcards: Wildcards) -> str | None:
-        return scheduling.group(self.step(wildcards))
+    def doubling(self, amount: Callable[[Step], int]) -> Callable[[Wildcards, int], int]:
+        """A job that is tried again asks for twice as much."""
+        return lambda wildcards, attempt: amount(self.step(wildcards)) * 2 ** (attempt - 1)
 
     def priority(self, wildcards: Wildcards) -> int:
         """A block that was planned late has a study waiting for it."""
@@ -174,9 +157,6 @@ class Jobs:
     @cached_property
     def _priorities(self) -> dict[str, int]:
         return scheduling.training_priorities(self.plan)
-
-    def study(self, wildcards: Wildcards) -> str:
-        return self.step(wildcards).study
 
     def caption(self, wildcards: Wildcards, output: Any) -> str:
         """Escaped, as Snakemake's own report reads it as reStructuredText."""
@@ -201,21 +181,18 @@ class Jobs:
         """Before the first job. Nothing is written until now, so a dry run writes nothing."""
         if self.claim or self.workflow.touch:
             return
-        studies = {step.study for _, step in self._with_steps(self.workflow.dag.jobs)} - {""}
-        try:
+        with _stopping_at_faults():
+            studies = {step.study for step in self._steps(self.workflow.dag.jobs)} - {""}
             self.claim = self.ledger.claim(self.plan.steps, studies)
-        except InputError as error:
-            self._stop(f"Error: {error}")
-        if self._source != SOURCE:
-            self._source.mkdir(parents=True, exist_ok=True)
+        if self.source != SOURCE:
+            self.source.mkdir(parents=True, exist_ok=True)
             with suppress(FileExistsError):
-                (self._source / "redescent").symlink_to(SOURCE / "redescent")
-        report_in_background(self._work, logger.info)
+                (self.source / "redescent").symlink_to(SOURCE / "redescent")
+        progress.report_in_background(self._work, self.plan.results, logger.info)
         if self.workflow.local_exec and not self.in_conda:
             # Told of a training job, the server compiles the kernel while the first jobs run.
-            steps = [step for _, step in self._with_steps(self.workflow.dag.needrun_jobs())]
-            fused = [step.description() for step in steps if ENGINES["fused"] in step.imports]
-            forks.start(self._source, *fused[:1])
+            fused = [step for step in self._work() if ENGINES["fused"] in step.imports]
+            forks.start(self.source, *(step.description() for step in fused[:1]))
 
     def lift_rate_limit(self) -> None:
         """With a limit on submissions, each finished job leaves the scheduler one more wake-up a
@@ -227,20 +204,12 @@ class Jobs:
             self.workflow.scheduler.job_rate_limiter = None
 
     def finish(self) -> None:
-        sweep(Path(path) for job in self.workflow.dag.jobs for path in job.output)
+        recovery.sweep({Path(path) for job in self.workflow.dag.jobs for path in job.output})
 
-    def _work(self) -> list[Work]:
-        dag = self.workflow.dag
-        jobs = self._with_steps([*dag.finished_jobs, *dag.needrun_jobs()])
-        return [Work(step.seconds, Path(job.output[0]), Path(job.log[0])) for job, step in jobs]
+    def _work(self) -> list[Step]:
+        """What this run has done, and what it has left."""
+        return self._steps([*self.workflow.dag.finished_jobs, *self.workflow.dag.needrun_jobs()])
 
-    def _with_steps(self, jobs: Any) -> list[tuple[Any, Step]]:
-        paths = (
-            (job, job.output[0].removeprefix(f"{self.results}/")) for job in jobs if job.output
-        )
-        return [(job, self.plan.steps[path]) for job, path in paths if path in self.plan.steps]
-
-    def _stop(self, message: str) -> NoReturn:
-        """Snakemake would wrap an exception in a traceback, and drop the message of an exit."""
-        logger.error(message)
-        sys.exit(1)
+    def _steps(self, jobs: Any) -> list[Step]:
+        paths = (job.output[0].removeprefix(f"{self.results}/") for job in jobs if job.output)
+        return [self.plan.steps[path] for path in paths if path in self.plan.steps]
