@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from redescent.engines.fused.ensemble import FusedEnsemble
 from redescent.plan.planner import make_plan
-from redescent.runtime import job
+from redescent.runtime import job, serial
 
 JOBS = (
     "small of experiment1",
@@ -50,7 +50,7 @@ class Timed:
 
 def report(plan, title):
     step = next(step for step in plan.steps.values() if step.title.startswith(f"Training {title}"))
-    job.execute(plan.steps[step.inputs[0]].description(), plan.results)
+    serial.build(plan, step.inputs)
     block, timed, start = step.settings["block"], Timed(), time.perf_counter()
     with patch.object(FusedEnsemble, "train", lambda *call: timed(*call)), redirect_stdout(None):
         job.execute(step.description(), plan.results)
@@ -65,5 +65,6 @@ if __name__ == "__main__":
     print("|---" * 5 + "|")
     with tempfile.TemporaryDirectory() as results, threadpool_limits(1):
         plan = make_plan({"results": results})
+        plan.needed([path for paths in plan.targets.values() for path in paths])
         for title in JOBS:
             report(plan, title)

@@ -5,7 +5,6 @@ A step's time is that of reading, computing and saving, on one core and with its
 """
 
 import argparse
-import json
 import time
 from dataclasses import replace
 from functools import partial
@@ -15,15 +14,17 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 import xarray as xr
+from pydantic_core import to_jsonable_python
 from sklearn.datasets import make_friedman1
 from threadpoolctl import threadpool_limits
 
 import redescent
+from redescent.config.files import read
 from redescent.config.table import Table
 from redescent.data.table.prepare import prepare
+from redescent.plan.planner import make_plan
 from redescent.runtime import job
 from redescent.runtime.imports import locate
-from redescent.runtime.step import Step
 
 TIMED = "redescent.analysis.", "redescent.training.aggregate", "redescent.figures."
 TABLES = [  # the file's ending, its rows and columns, and which of them grow
@@ -35,14 +36,11 @@ TABLES = [  # the file's ending, its rows and columns, and which of them grow
 ]
 
 
-def heaviest_steps(results):
-    steps = []
-    for file in sorted(results.glob(".steps/**/*.json")):
-        described = json.loads(file.read_text().partition("\n")[0])
-        del described["code_digest"]
-        if described["function"].startswith(TIMED):
-            steps.append(Step(**described))
-    built = [step for step in steps if (results / step.outputs[0]).exists()]
+def heaviest_steps(results, own):
+    plan = make_plan(own | {"results": str(results)})
+    steps = [s for s in plan.needed(plan.to_build()).values() if s.function.startswith(TIMED)]
+    steps = [replace(s, settings=to_jsonable_python(s.settings), made_from={}) for s in steps]
+    built = [s for s in steps if all((results / p).exists() for p in (*s.inputs, *s.outputs))]
     built.sort(key=lambda step: sum((results / path).stat().st_size for path in step.inputs))
     return sorted({step.function: step for step in built}.items())
 
@@ -132,9 +130,9 @@ def api_on_curves(name, results, folder, times):
     return partial(getattr(redescent, name), curves, **scale)
 
 
-def cases(results):
+def cases(results, own):
     """Each one's name, what grows, and a function of a folder and a factor that sets it up."""
-    for function, step in heaviest_steps(results):
+    for function, step in heaviest_steps(results, own):
         name = function.removeprefix("redescent.").removesuffix(":analyse").removesuffix(":draw")
         for dim in growing(step, results):
             yield name, dim, partial(planned_step, step, results, dim)
@@ -155,10 +153,10 @@ def seconds(set_up, times):
             return time.perf_counter() - start
 
 
-def report(results, only):
+def report(results, own, only):
     print("| Step | Grown along | Shipped (s) | Tenfold (s) | Ratio |\n|---|---|---|---|---|")
     warm = set()
-    for name, grows, set_up in cases(results):
+    for name, grows, set_up in cases(results, own):
         if only in name:
             if (kind := name.partition(".")[0]) not in warm:  # libraries import on first use too
                 seconds(set_up, 1)
@@ -172,7 +170,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--results", default="results", type=Path, help="a folder built by `all`")
     parser.add_argument("--only", default="", help="only steps whose name holds this text")
+    parser.add_argument("--config", type=Path, help="the config that built it, if not the shipped")
     options = parser.parse_args()
-    if not (options.results / ".steps").is_dir():
+    if not (options.results / ".ledger").is_dir():
         parser.error(f"{options.results} holds no results; build `all` first")
-    report(options.results.absolute(), options.only)
+    own = read(options.config) if options.config else {}
+    report(options.results.absolute(), own, options.only)

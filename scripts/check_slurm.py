@@ -35,7 +35,7 @@ def submitted() -> list[dict[str, str]]:
 
 
 def files(results: Path) -> list[Path]:
-    found = (path for path in results.rglob("*") if path.suffix in (".nc", ".csv", ".png"))
+    found = (path for path in results.rglob("*") if path.suffix in (".nc", ".csv", ".png", ".txt"))
     return sorted(path.relative_to(results) for path in found)
 
 
@@ -45,13 +45,16 @@ def check_results(config: Path, folder: Path) -> None:
         done = run(config, results, *arguments)
         assert done.returncode == 0, done.stderr
     assert files(local) == files(cluster) != []
+    for checkpoint in "prepared", "looks":  # jobs are grouped anew after each
+        assert any(cluster.glob(f"{checkpoint}/*")), "the config needs a table and growing draws"
     for path in files(local):
         if path.suffix == ".nc":
             xr.testing.assert_equal(xr.load_dataset(local / path), xr.load_dataset(cluster / path))
-        elif path.suffix == ".csv":
+        elif path.suffix != ".png":
             assert (local / path).read_bytes() == (cluster / path).read_bytes(), path
     jobs, blocks = submitted(), len(list(cluster.glob("runs/*.nc")))
-    assert len(jobs) <= 1 + blocks / 8, f"{blocks} short blocks took {len(jobs)} jobs"
+    rounds = 1 + len([*cluster.glob("prepared/*"), *cluster.glob("looks/*")])
+    assert len(jobs) <= rounds + blocks / 8, f"{blocks} short blocks took {len(jobs)} jobs"
     for job in jobs:
         assert (job["JobState"], job["Partition"]) == ("COMPLETED", "cpu"), job
         assert "TresPerJob" not in job, job
