@@ -1,6 +1,7 @@
 """A user's working folder, in which real Snakemake and the API run."""
 
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -24,6 +25,12 @@ def config(data=None, **study):
         "models": {"line": {"kind": "least_squares", "features": [1, 2, 3]}},
         "studies": {"s": usual | study},
     }
+
+
+def jobs(output):
+    """Counts by rule, from the table that a run starts with."""
+    table = output.partition("Job stats:")[2].partition("total")[0]
+    return {rule: int(count) for rule, count in re.findall(r"(\w+) +(\d+)\n", table)}
 
 
 class Folder:

@@ -1,6 +1,5 @@
 """The command, the tutorial, the report and the generated reference."""
 
-import os
 import re
 import shlex
 import subprocess
@@ -12,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from folders import ENVIRONMENT
 
 from redescent.__main__ import CONFIG, launch, main
 from redescent.config import reference
@@ -45,7 +45,7 @@ def command(monkeypatch):
 
 
 def shell(line, source=ROOT / "src"):
-    environment = os.environ | {"PYTHONPATH": str(source)}
+    environment = ENVIRONMENT | {"PYTHONPATH": str(source)}
     arguments = [sys.executable, "-m", *shlex.split(line)]
     done = subprocess.run(arguments, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
@@ -92,10 +92,9 @@ def test_the_wheel_carries_the_workflow(tmp_path):
     subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
     zipfile.ZipFile(*tmp_path.glob("*.whl")).extractall(installed := tmp_path / "site-packages")
     shell("redescent init houses.csv --target price", installed)
-    assert str(installed) in shell(
-        "redescent run results/studies/sweep.baselines/history.nc", installed
-    )
-    assert Path("results/studies/sweep.baselines/history.nc").exists()
+    (prepared := next(Path("results/prepared").iterdir())).unlink()
+    assert str(installed) in shell(f"redescent run {prepared}", installed)
+    assert prepared.exists()
 
 
 def test_init_crosses_the_threshold_and_never_overwrites(command, capsys):

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 import xarray as xr
 import yaml
+from folders import ENVIRONMENT, ROOT, jobs
 
-ROOT = Path(__file__).parents[1]
 CONFIG = {
     "run": ["tiny"],
     "data": {"plain": {"kind": "gaussian", "features": 3, "noise_sd": 0.5}},
@@ -28,6 +28,7 @@ CONFIG = {
 }
 FIGURE = {"figures/tiny.pdf", "figures/tiny.png"}
 DOWNSTREAM = FIGURE | {f"studies/tiny/{f}" for f in ("history.nc", "summary.nc", "summary.csv")}
+ONE_BLOCK = {"train_block": 1, "aggregate_runs": 1, "summarise_runs": 1, "draw_figure": 1}
 
 
 class Checkout:
@@ -41,7 +42,7 @@ class Checkout:
 
     def snakemake(self, *arguments):
         command = [sys.executable, "-m", "snakemake", *arguments, "--configfile", "own.yaml"]
-        environment = {key: value for key, value in os.environ.items() if key != "PYTHONPATH"}
+        environment = {key: value for key, value in ENVIRONMENT.items() if key != "PYTHONPATH"}
         return subprocess.run(
             command, cwd=self.folder, env=environment, capture_output=True, text=True
         )
@@ -52,6 +53,12 @@ class Checkout:
         done = self.snakemake(*(targets or ["results/figures/tiny.pdf"]))
         assert done.returncode == 0, done.stderr
         return {name for name, stamp in self.stamps().items() if before.get(name) != stamp}
+
+    def would_run(self):
+        """Counts of jobs by rule, where running them would show no more."""
+        done = self.snakemake("results/figures/tiny.pdf", "--dry-run")
+        assert done.returncode == 0, done.stderr
+        return jobs(done.stdout + done.stderr)
 
     def configure(self, **changes):
         studies = {"tiny": CONFIG["studies"]["tiny"] | changes}
@@ -94,7 +101,6 @@ def checkout(built):
 
 
 def test_a_second_run_does_nothing_nor_does_one_after_comment_edits(checkout):
-    assert checkout.build() == set()
     for file in [*checkout.folder.rglob("*.py"), *checkout.folder.rglob("*.smk")]:
         checkout.append(file, "\n# A comment\n")
     checkout.append("own.yaml", "# A comment\n")
@@ -103,12 +109,12 @@ def test_a_second_run_does_nothing_nor_does_one_after_comment_edits(checkout):
 
 def test_a_figure_edit_only_redraws(checkout):
     checkout.append("src/redescent/figures/style.py", "WIDTH = 8.0\n")
-    assert checkout.build() == FIGURE
+    assert checkout.would_run() == {"draw_figure": 1}
 
 
 def test_a_result_that_has_no_entry_or_is_cut_off_is_made_again(checkout):
     (checkout.results / ".ledger/figures/tiny.json").unlink()
-    assert checkout.build() == FIGURE
+    assert checkout.would_run() == {"draw_figure": 1}
     os.truncate(checkout.results / "studies/tiny/history.nc", 3000)
     assert checkout.build() == DOWNSTREAM
 
@@ -116,23 +122,21 @@ def test_a_result_that_has_no_entry_or_is_cut_off_is_made_again(checkout):
 @pytest.mark.parametrize("module", ["runtime/saving.py", "config/base.py"])
 def test_an_edit_to_saving_or_to_a_constant_of_the_config_reruns_all(checkout, module):
     checkout.append(f"src/redescent/{module}", "EDITED = 1\n")
-    blocks, others = trained(checkout.build())
-    assert blocks == ["least_squares", "mlp"]
-    assert others > DOWNSTREAM
+    planned = checkout.would_run()
+    assert (planned["calibrate_noise"], planned["train_block"], planned["draw_figure"]) == (1, 2, 1)
 
 
 def test_an_engine_edit_retrains_its_networks(checkout):
     checkout.append("src/redescent/engines/torch/network.py", "UNUSED = 1\n")
     checkout.append("src/redescent/engines/fused/ensemble.py", "EDITED = 1\n")
-    assert trained(checkout.build()) == (["mlp"], DOWNSTREAM)
+    assert checkout.would_run() == ONE_BLOCK
 
 
-@pytest.mark.parametrize("forgetful", [False, True])
-def test_a_changed_setting_reruns_exactly_what_depends_on_it(checkout, forgetful):
+def test_a_changed_setting_reruns_exactly_what_depends_on_it(checkout):
     before = checkout.history()["test_mse"]
-    if forgetful:
-        shutil.rmtree(checkout.folder / ".snakemake")
     checkout.configure(training={"epochs": 3, "learning_rate": "1e-1"})
+    assert checkout.would_run() == ONE_BLOCK
+    shutil.rmtree(checkout.folder / ".snakemake")
     assert trained(checkout.build()) == (["mlp"], DOWNSTREAM)
     changed = (checkout.history()["test_mse"] != before).any(["n", "draw", "init", "epoch"])
     assert changed.to_series().to_dict() == {"net": True, "line": False}

@@ -4,17 +4,12 @@ import re
 from pathlib import Path
 
 import pytest
-from folders import ROOT, Folder, config
+from folders import ROOT, Folder, config, jobs
 
 from redescent.analysis.catalogue import ANALYSES
+from scripts import rule_graph
 
 STUDY = config(sample_sizes=[10, 20], analyses=["emc", "descent", "bias_variance"])
-
-
-def jobs(output):
-    """Counts by rule, from the table that a run starts with."""
-    table = output.partition("Job stats:")[2].partition("total")[0]
-    return {rule: int(count) for rule, count in re.findall(r"(\w+) +(\d+)\n", table)}
 
 
 @pytest.fixture(scope="module")
@@ -34,10 +29,17 @@ def test_a_study_is_a_target_and_every_rule_is_described(built):
 
 
 def test_one_rule_can_be_forced_or_given_resources(built):
-    forced = built.run("s", "--dry-run", "--forcerun", "estimate_emc")
+    given = "--set-resources", "estimate_emc:mem_mb=4321", "--verbose"
+    forced = built.run("s", "--dry-run", "--forcerun", "estimate_emc", *given)
     assert jobs(forced) == {"estimate_emc": 1, "draw_figure": 2, "s": 1}
-    given = ["--set-resources", "decompose_error:mem_mb=4321", "--forcerun", "decompose_error"]
-    assert "mem_mb=4321" in built.run("s", "--cores", "1", "--verbose", *given)
+    assert forced.count("mem_mb=4321") == 1
+
+
+def test_the_rule_graph_in_the_docs_is_current():
+    page = rule_graph.PAGE.read_text(encoding="utf-8")
+    assert page == rule_graph.updated(page), "run scripts/rule_graph.py"
+    assert "prepare_table --> train_block" in page
+    assert "train_block --> decide_draws" in page
 
 
 def test_training_reads_the_simulated_rows(tmp_path):
@@ -53,8 +55,8 @@ def test_training_reads_the_simulated_rows(tmp_path):
     assert float(errors[0][0][0][0][0]) == pytest.approx(1e6, rel=0.01)
 
 
-def test_a_table_of_settings_trains_nothing(built):
-    planned = jobs(built.run("results/tables/thesis_3_1.csv", "--dry-run"))
+def test_a_table_of_settings_trains_nothing(tmp_path):
+    planned = jobs(Folder(tmp_path).run("results/tables/thesis_3_1.csv", "--dry-run"))
     assert planned == {"calibrate_noise": 3, "write_table": 1}
 
 

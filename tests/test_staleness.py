@@ -62,7 +62,7 @@ def test_a_failed_join_leaves_no_old_figure_that_passes_for_new(folder):
     before = folder.contents()
     changed = config({"kind": "gaussian", "features": 3, "snr": 9})
     folder.configure(changed)
-    folder.run(*(f"results/{p}" for p in make_plan(changed).inputs("studies/s/history.nc")))
+    serial.build(plan := make_plan(changed), plan.inputs("studies/s/history.nc"))
     assert folder.attempt("results/figures/s.pdf", preexec_fn=small_files).returncode
     assert "Nothing to be done" not in folder.run("results/figures/s.pdf")
     assert folder.contents()["figures/s.png"] != before["figures/s.png"]
@@ -176,22 +176,23 @@ def test_a_table_that_changes_after_planning_is_refused(folder):
 def test_a_dry_run_writes_nothing_and_outdates_nothing(folder):
     rewrite("t.csv", table(1))
     rewrite("mine.py", "def f(x): return x[:, 0]")
-    for data in TABLE, OWN_FUNCTION:
-        folder.configure(config(data))
-        before = folder.stamps()
-        folder.run("--dry-run")
-        assert folder.stamps() == before
-    folder.run()
+    own = config(OWN_FUNCTION) | {"run": ["s", "t"]}
+    own["data"]["t"], own["studies"]["t"] = TABLE, own["studies"]["s"] | {"data": "t"}
+    folder.configure(own)
+    before = folder.stamps()
+    folder.run("--dry-run")
+    assert folder.stamps() == before
+    redescent.run(own)
     before = folder.stamps()
     assert "train_block" in folder.run("--dry-run", "--config", "seed=1")
-    assert "Nothing to be done" in folder.run()
+    assert "Nothing to be done" in folder.run("results/studies/s/summary.csv")
     assert folder.stamps() == before
 
 
 def test_another_workflow_keeps_its_lock(folder):
     (lock := Path(".snakemake/locks/0.output.lock")).parent.mkdir(parents=True)
     lock.write_text("their/file\n")
-    folder.run("results/studies/s/history.nc")
+    folder.run("results/data/s.nc")
     assert lock.read_text() == "their/file\n"
 
 
