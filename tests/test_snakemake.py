@@ -1,12 +1,15 @@
 """The rules do what their names say. Each use of Snakemake's own objects has a test here."""
 
 import re
+import shutil
 from pathlib import Path
 
 import pytest
 from folders import ROOT, Folder, config, jobs
 
 from redescent.analysis.catalogue import ANALYSES
+from redescent.plan.planner import make_plan
+from redescent.runtime import serial
 from scripts import rule_graph
 
 STUDY = config(sample_sizes=[10, 20], analyses=["emc", "descent", "bias_variance"])
@@ -53,6 +56,19 @@ def test_training_reads_the_simulated_rows(tmp_path):
     folder.run("results/studies/s/history.nc")
     errors = folder.contents()["studies/s/history.nc"]["test_mse"]
     assert float(errors[0][0][0][0][0]) == pytest.approx(1e6, rel=0.01)
+
+
+def test_rows_that_are_made_again_retrain_nothing(tmp_path):
+    own, history = config() | {"results": str(tmp_path)}, "studies/s/history.nc"
+    serial.build(make_plan(own), [history])
+    shutil.rmtree(tmp_path / "data")
+    own["models"]["line"]["features"] = [1, 2]
+    own["models"]["mean"] = {"kind": "mean"}
+    own["studies"]["s"]["models"] = ["line", "mean"]
+    folder = Folder(tmp_path, own)
+    for options, blocks in ([], 1), (["--forcerun", "train_block"], 3):
+        planned = jobs(folder.run(str(tmp_path / history), "--dry-run", *options))
+        assert planned == {"simulate_data": 1, "train_block": blocks, "aggregate_runs": 1}
 
 
 def test_a_table_of_settings_trains_nothing(tmp_path):

@@ -104,12 +104,21 @@ class Jobs:
         step = self.step(wildcards)
         with _stopping_at_faults():
             inputs = [self.plan.steps[path] for path in self.plan.inputs(step.outputs[0])]
-        outputs = self.paths(step.outputs)
-        if any(map(os.path.exists, outputs)) and not self.ledger.is_current(step):
-            self.workflow.dag.forcefiles.update(outputs)
+        outputs, files = self.paths(step.outputs), [*map(self._input, inputs)]
+        if not self.ledger.is_current(step):
+            if any(map(os.path.exists, outputs)):
+                self.workflow.dag.forcefiles.update(outputs)
+        elif not all(map(os.path.exists, files)) and not self._may_force():
+            return []  # else it would be made again as soon as another job needed the missing file
         if step.outputs[0] in self.plan.unfinished:
             self._await(*inputs)
-        return [self._input(earlier) for earlier in inputs]
+        return files
+
+    def _may_force(self) -> bool:
+        """Whether the user, or Snakemake without the default profile, may rerun a current step."""
+        asked = self.workflow.dag_settings
+        triggers = {trigger.name for trigger in self.workflow.rerun_triggers}
+        return bool(asked.forcetargets or asked.forceall or asked.forcerun or triggers != {"MTIME"})
 
     def further_inputs(self, wildcards: Wildcards) -> list[str]:
         """Those beside the study's history."""
