@@ -5,17 +5,22 @@ results: results
 run:
   # When does a network show double descent?
   - widths
+  - functions
   - samples
   - interpolation
   - ladder
   - weight_decay
+  - early_stopping
   - diabetes
+  - real_table
   # Zaitsev, "Deep Double Descent", as printed
   - emc
   - learning_rates
+  - equal_steps
   - experiment1
   - experiment2
   - experiment3
+  - epochs1
   - thesis
   # Controls with a known answer, and Belkin et al.'s curves
   - least_squares
@@ -38,6 +43,9 @@ data:
   experiment2: {kind: trig, c: 2.7, k: 3.2, a: 2.6, snr: 10}
   experiment3: {kind: trig, c: 3.5, k: 3.9, a: 2.5, snr: 10}
   emc: {kind: trig, c: 2, k: 2.8, a: 1.5, snr: 10, variables: 3}
+  as_run1: {kind: trig, c: 2.5, k: 2, a: 3, noise_sd: 0.250}
+  as_run2: {kind: trig, c: 3.2, k: 2.7, a: 2.6, noise_sd: 0.348}
+  as_run3: {kind: trig, c: 3.9, k: 3.5, a: 2.5, noise_sd: 0.397}
   emc_as_run: {kind: trig, c: 2, k: 2.5, a: 1.5, noise_sd: 0.10126, variables: 3}
   bumps: {kind: trig, c: 2, k: 2.8, a: 1.5, snr: 2}
   gaussian: {kind: gaussian, features: 50, noise_sd: 0.5}
@@ -57,9 +65,12 @@ models:
   extreme:
     kind: skip
     init_std: *printed
-    hidden: [8, 12, 16, 24, 29, 34, 39, 43, 47, 53, 60, 67, 75, 80,
-             74, 65, 57, 51, 45, 40, 35, 27, 22, 18, 14, 11, 7]
-  # The network behind the thesis's Figure 3.6, as its author ran it.
+    hidden: &extreme [8, 12, 16, 24, 29, 34, 39, 43, 47, 53, 60, 67, 75, 80,
+                      74, 65, 57, 51, 45, 40, 35, 27, 22, 18, 14, 11, 7]
+  extreme_without_norm: {kind: skip, init_std: *printed, hidden: *extreme, batch_norm: false}
+  tiny: {kind: skip, init_std: *printed, hidden: [2]}  # not in the thesis
+  # As its author ran them. The second is behind his Figure 3.6.
+  extreme_as_run: {kind: skip, init_std: 0.01, hidden: *extreme}
   emc_small: {kind: skip, init_std: 0.01, hidden: [6, 12, 7]}
 
   one_layer: {kind: mlp, depth: 1, width: [2, 4, 8, 16, 24, 32, 48, 64, 96, 128, 256, 512]}
@@ -68,6 +79,7 @@ models:
   relu_network: {kind: mlp, depth: 1, width: [2, 8, 16, 32, 48, 64, 128, 256]}
   smaller_network: {kind: mlp, depth: 1, width: [2, 8, 16, 24, 48, 128]}
   table_widths: {kind: mlp, depth: 1, width: [1, 2, 4, 8, 16, 48, 192]}
+  past_the_peak: {kind: mlp, depth: 1, width: [8, 16, 48, 192]}
   width48: {kind: mlp, depth: 1, width: 48}
 
   first_features:
@@ -118,6 +130,49 @@ studies:
   extreme1: {extends: experiment1, models: [extreme], draws: 2}
   extreme2: {extends: experiment2, models: [extreme], draws: 2}
   extreme3: {extends: experiment3, models: [extreme], draws: 2}
+  moments:
+    caption: Do Adam's moments fall during the three experiments (§3.1)?
+    extends: experiment1
+    models: [huge]
+    analyses: [moments]
+    ladder:
+      second: {data: experiment2}
+      third: {data: experiment3, sample_sizes: [5000], test_size: 2143}
+  epochs1:
+    caption: The thesis's largest network in its first experiment, over the first 500 epochs.
+    extends: extreme1
+    draws: &dozens {at_least: 32, at_most: 64}
+    training: {epochs: 500}
+    analyses: [descent, bounded_descent]
+  # thorough.yaml runs these.
+  epochs2: {extends: epochs1, data: experiment2, draws: 32}
+  epochs3: {extends: epochs2, data: experiment3, sample_sizes: [5000], test_size: 2143}
+  as_run1: {extends: epochs2, data: as_run1, models: [extreme_as_run], training: {shuffle: batches}}
+  as_run2: {extends: as_run1, data: as_run2}
+  as_run3: {extends: as_run1, data: as_run3, sample_sizes: [5000], test_size: 2143}
+  new_batches:
+    caption: epochs1, but with new batches in each epoch.
+    extends: epochs1
+    draws: 16
+    training: {shuffle: rows}
+  no_batch_norm:
+    caption: epochs1, but without batch norm.
+    extends: epochs1
+    draws: 16
+    models: [extreme_without_norm]
+  small_start:
+    caption: epochs1, but from initial weights of SD 0.01.
+    extends: epochs1
+    draws: 16
+    models: [extreme_as_run]
+  small_samples:
+    caption: The thesis's networks on samples that they can fit (§3.3).
+    extends: experiment1
+    models: [tiny, small, medium, large, huge, extreme]
+    sample_sizes: [50, 150, 500]
+    test_size: 1000
+    draws: 16
+    analyses: [descent]
   emc:
     caption: Effective model complexity over training (Figure 3.6), as printed and as run.
     data: emc
@@ -144,6 +199,11 @@ studies:
     sample_sizes: [20, 60, 140, 300]
     sweep: {training.learning_rate: [0.001, 0.003, 0.01, 0.03, 0.1, 0.3]}
     analyses: [best_rate]
+  equal_steps:
+    caption: The same with one step in each epoch, so that a smaller sample gets no fewer steps.
+    extends: learning_rates
+    training: {batch_size: full}
+    sweep: {training.learning_rate: [0.01, 0.03, 0.1, 0.3, 1, 3]}
   thesis:
     kind: thesis
     caption: Adam's moments in the largest network (Figure 3.4), and the thesis's tables.
@@ -189,54 +249,74 @@ studies:
     data: bumps
     models: [one_layer]
     sample_sizes: [200]
-    draws: 16
+    draws: {at_least: 16, at_most: 128}
     training: {epochs: 10000, batch_size: full, learning_rate: 0.003}
-    analyses: [descent, bounded_descent, stopped_descent]
+    analyses: [descent, bounded_descent]
     figures: [map, epochs]
+  functions:
+    caption: The same on the functions of the thesis's three experiments, at its own noise level.
+    extends: widths
+    models: [fewer_widths]
+    analyses: [descent]
+    sweep: {data: [experiment1, experiment2, experiment3]}
   samples:
     caption: One such network along the sample size, and its EMC.
     extends: widths
     models: [width48]
     sample_sizes: [25, 50, 70, 100, 140, 200, 280, 400, 560]
-    draws: 64  # the effect is far smaller along n than along width
+    draws: {at_least: 64, at_most: 256}  # the effect is far smaller along n than along width
     analyses: [descent, emc]
   interpolation:
     caption: Nakkiran et al.'s hypothesis that the peak sits where EMC ≈ n.
     extends: widths
     models: [narrower]
     sample_sizes: [70, 100, 140, 200, 280, 400]
+    draws: 16
     analyses: [emc_peak, descent]
   ladder:
-    caption: From the setting that peaks to the thesis's, one change at a time.
+    caption: From the setting that peaks to the thesis's first experiment, one change at a time.
     extends: widths
     models: [fewer_widths]
     analyses: [descent, bounded_descent]
     ladder:
       less_noise: {data.snr: 10}
-      batches_of_50: {training.batch_size: 50}
+      its_function: {data: experiment1}
+      fixed_batches: {training.batch_size: 50, training.shuffle: none, draws.at_most: 32}
       batch_norm: {model.batch_norm: true}
-      skipping_blocks: {model.kind: skip}
-      initial_scale: {model.init_std: *printed}
-      sample_size: {sample_sizes: [10000], training.epochs: 4000, draws: 8}
+      skipping_blocks: {model.kind: skip, model.init_std: *printed}
+      its_optimiser: {training: {epochs: 4000, learning_rate: 0.001, betas: [0.9, 0.99]}}
+      its_networks: {models: [small, medium, large, huge]}
+      its_sample: {sample_sizes: [10000], test_size: 4286, draws: 8}  # this is experiment1
   weight_decay:
     caption: What weight decay does to the peak.
     extends: widths
     models: [fewer_widths]
     analyses: [descent]
     sweep: {training.weight_decay: [0, 0.001, 0.01]}
+  early_stopping:
+    caption: What early stopping does to the peak.
+    extends: widths
+    models: [fewer_widths]
+    analyses: [stopped_descent]
   diabetes:
     caption: Networks of one hidden layer on scikit-learn's diabetes table.
     data: diabetes
     models: [table_widths]
     sample_sizes: [100]
-    draws: 32
+    draws: 128
     training: {epochs: 10000, batch_size: full, learning_rate: 0.01}
     analyses: [descent]
+  real_table:
+    caption: Some of those networks along epochs.
+    extends: diabetes
+    models: [past_the_peak]
+    figures: [epochs]
 
   decomposition:
     caption: Does complexity fall during the second descent, for random features and for networks?
     extends: widths
     models: [random_fourier, relu_network]
+    draws: 16
     inits: 2
     analyses: [second_descent, bias_variance, complexity]
   emc_complexity:
@@ -250,7 +330,7 @@ studies:
     models: [smaller_network]
     sample_sizes: [100]
     test_size: 500
-    draws: 32
+    draws: *dozens
     training: {epochs: 1000, batch_size: full, learning_rate: 0.02}
     analyses: [descent, bias_variance, complexity]
     complexity: {refit: false}
@@ -259,6 +339,7 @@ studies:
     caption: What the lasso does to random features.
     extends: random_features
     models: [random_fourier]
+    draws: {at_least: 16, at_most: 64}
     analyses: [descent, bias_variance, complexity]
     complexity: {refit: false}
     sweep: {model.lasso: [0, 0.003]}

@@ -1,9 +1,7 @@
-# Enough draws of the thesis's largest network for a verdict: about 40 minutes of one core.
-# It shares the results folder with config.yaml, whose two draws it reuses.
-run: [extreme1, extreme2, extreme3, extreme]
+# The thesis's largest network in all its experiments, and its networks on small samples: about an
+# hour of one core. It shares the results folder with config.yaml, which defines these studies.
+run: [epochs1, epochs2, epochs3, as_run1, as_run2, as_run3, new_batches, no_batch_norm, small_start,
+      small_samples, extreme]
 
 studies:
-  extreme1: {extends: extreme1, draws: 8, analyses: [descent, bounded_descent, moments]}
-  extreme2: {extends: extreme2, draws: 8, analyses: [descent, bounded_descent, moments]}
-  extreme3: {extends: extreme3, draws: 8, analyses: [descent, bounded_descent, moments]}
   extreme: {kind: page, template: extreme}

@@ -41,11 +41,11 @@ def test_every_analysis_and_figure_gives_its_output_and_its_sentences(tmp_path):
     own = {"results": str(tmp_path), "run": [*STUDIES], "models": models, "studies": STUDIES}
     plan = make_plan(own)
     steps = plan.needed(plan.to_build())
-    drawings = {step.function: path for path, step in steps.items() if path in plan.captions}
+    drawings = {plan.captions[path]: path for path in steps if path in plan.captions}
     analyses = {**catalogue.ANALYSES, **catalogue.COMPARISONS}
     declared = [*catalogue.EXTRA_FIGURES.values(), catalogue.CURVES]
     declared += [figure for analysis in analyses.values() for figure in analysis.figures.values()]
-    figures = [drawings[f"redescent.figures.{figure.function}"] for figure in declared]
+    figures = [drawings[figure.caption] for figure in declared]
     serial.build(plan, figures)
     for path in figures:
         assert (tmp_path / path).stat().st_size > 5000, path

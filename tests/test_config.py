@@ -175,4 +175,4 @@ def test_a_rung_keeps_the_options_and_replaces_the_noise_of_earlier_ones():
 
 def test_a_page_needs_the_analyses_behind_its_tables(plan):
     planned = plan((CONFIGS / "thorough.yaml").read_text())
-    assert "studies/extreme1/moments.nc" in planned.needed(["pages/extreme.md"])
+    assert "studies/epochs3/bounded_descent.nc" in planned.needed(["pages/extreme.md"])
