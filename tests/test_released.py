@@ -138,5 +138,5 @@ def test_the_examples_of_configs_plan(page):
     ],
 )
 def test_the_commands_of_the_cluster_guide_are_accepted(folder, line):
-    done = folder.python("-m", "snakemake", "-s", ROOT / "Snakefile", "-nq", *line.split())
+    done = folder.python("-m", "snakemake", "-s", ROOT / "Snakefile", *line.split(), "-nq")
     assert done.returncode == 0, done.stdout
