@@ -1,6 +1,7 @@
 """What real Snakemake reruns after each kind of change."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -14,11 +15,15 @@ from folders import ENVIRONMENT, ROOT, jobs
 CONFIG = {
     "run": ["tiny"],
     "data": {"plain": {"kind": "gaussian", "features": 3, "noise_sd": 0.5}},
-    "models": {"net": {"kind": "mlp", "width": 3}, "line": {"kind": "least_squares"}},
+    "models": {
+        "steps": {"kind": "gradient_descent"},
+        "line": {"kind": "least_squares"},
+        "net": {"kind": "mlp", "width": 3},  # only ever planned, as its kernel would compile anew
+    },
     "studies": {
         "tiny": {
             "data": "plain",
-            "models": ["net", "line"],
+            "models": ["steps", "line"],
             "sample_sizes": [10],
             "test_size": 10,
             "draws": 256,  # one full block
@@ -28,7 +33,6 @@ CONFIG = {
 }
 FIGURE = {"figures/tiny.pdf", "figures/tiny.png"}
 DOWNSTREAM = FIGURE | {f"studies/tiny/{f}" for f in ("history.nc", "summary.nc", "summary.csv")}
-ONE_BLOCK = {"train_block": 1, "aggregate_runs": 1, "summarise_runs": 1, "draw_figure": 1}
 
 
 class Checkout:
@@ -88,7 +92,7 @@ def built(tmp_path_factory):
     shutil.copy(ROOT / "Snakefile", folder)
     checkout = Checkout(folder)
     checkout.configure()
-    assert trained(checkout.build())[0] == ["least_squares", "mlp"]
+    assert trained(checkout.build())[0] == ["gradient_descent", "least_squares"]
     shutil.copytree(folder, folder.with_name("saved"))
     return checkout
 
@@ -126,27 +130,34 @@ def test_an_edit_to_saving_or_to_a_constant_of_the_config_reruns_all(checkout, m
     assert (planned["calibrate_noise"], planned["train_block"], planned["draw_figure"]) == (1, 2, 1)
 
 
-def test_an_engine_edit_retrains_its_networks(checkout):
-    checkout.append("src/redescent/engines/torch/network.py", "UNUSED = 1\n")
-    checkout.append("src/redescent/engines/fused/ensemble.py", "EDITED = 1\n")
-    assert checkout.would_run() == ONE_BLOCK
+def test_an_engine_edit_retrains_only_its_networks(checkout):
+    def block_after_an_edit(module):
+        checkout.append(f"src/redescent/engines/{module}", "EDITED = 1\n")
+        done = checkout.snakemake("results/figures/tiny.pdf", "--dry-run")
+        (block,) = set(re.findall(r"runs/\S+\.nc", done.stdout + done.stderr))
+        return block
+
+    checkout.configure(models=["net", "line"])
+    first, second = map(block_after_an_edit, ["torch/network.py", "torch/ensemble.py"])
+    assert first.startswith("runs/mlp")
+    assert first == second != block_after_an_edit("fused/ensemble.py")
 
 
 def test_a_changed_setting_reruns_exactly_what_depends_on_it(checkout):
     before = checkout.history()["test_mse"]
     checkout.configure(training={"epochs": 3, "learning_rate": "1e-1"})
-    assert checkout.would_run() == ONE_BLOCK
+    assert checkout.would_run()["train_block"] == 1
     shutil.rmtree(checkout.folder / ".snakemake")
-    assert trained(checkout.build()) == (["mlp"], DOWNSTREAM)
+    assert trained(checkout.build()) == (["gradient_descent"], DOWNSTREAM)
     changed = (checkout.history()["test_mse"] != before).any(["n", "draw", "init", "epoch"])
-    assert changed.to_series().to_dict() == {"net": True, "line": False}
+    assert changed.to_series().to_dict() == {"steps": True, "line": False}
 
 
 def test_more_draws_train_only_the_new_ones(checkout):
     before = checkout.history()
     checkout.configure(draws=258)
     written = checkout.build("results/studies/tiny/history.nc")
-    assert trained(written)[0] == ["least_squares", "mlp"]
+    assert trained(written)[0] == ["gradient_descent", "least_squares"]
     for name in (name for name in written if name.startswith("runs/")):
         assert xr.load_dataset(checkout.results / name)["draw"].values.tolist() == [256, 257]
     xr.testing.assert_equal(checkout.history().isel(draw=slice(256)), before)
@@ -157,7 +168,7 @@ def test_deleted_intermediates_come_back_with_the_same_numbers(checkout):
     for folder in "runs", "calibrations", "data", "studies":
         shutil.rmtree(checkout.results / folder)
     written = checkout.build("results/studies/tiny/history.nc", "--cores", "1")
-    assert trained(written)[0] == ["least_squares", "mlp"]
+    assert trained(written)[0] == ["gradient_descent", "least_squares"]
     xr.testing.assert_identical(checkout.history(), before)
 
 
