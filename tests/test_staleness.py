@@ -277,8 +277,10 @@ def test_random_edits_and_calls_end_as_in_a_fresh_folder(folder, tmp_path, monke
     for edit in edits:
         edit()
     folder.run()
-    for actions in zip(chance.sample(edits, 4), chance.sample(calls, 4), strict=True):
-        for action in chance.sample(actions, 2):
+    chance.shuffle(edits)
+    chance.shuffle(calls)
+    for actions in edits[:2] + calls[:2], edits[2:] + calls[2:]:
+        for action in chance.sample(actions, 4):
             action()
         folder.run()
         shutil.rmtree(tmp_path / "fresh", ignore_errors=True)
