@@ -171,7 +171,7 @@ studies:
     models: [tiny, small, medium, large, huge, extreme]
     sample_sizes: [50, 150, 500]
     test_size: 1000
-    draws: 16
+    draws: {at_least: 16, at_most: 32}
     analyses: [descent]
   emc:
     caption: Effective model complexity over training (Figure 3.6), as printed and as run.
