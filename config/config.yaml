@@ -173,6 +173,7 @@ studies:
     test_size: 1000
     draws: {at_least: 16, at_most: 32}
     analyses: [descent]
+    figures: [sizes]
   emc:
     caption: Effective model complexity over training (Figure 3.6), as printed and as run.
     data: emc

@@ -45,6 +45,7 @@ def grids(text, name="s"):
         ("models: {m: {kind: mlp, width: [3, 3]}}", "models.m.width: lists 3 twice"),
         ("models: {m: {kind: skip, hidden: [3, 3]}}", "models.m: skipping blocks need an odd"),
         ("models: {a/b: {kind: mean}}", "models.a/b: names become file names"),
+        ("studies: {s: {training: {epochs: 1e20}}}", "training.epochs: is too large"),
         ("studies: {s: {draws: yes}}", "studies.s.draws: should be a number"),
         (
             "studies: {s: {training: {batch_size: all}}}",

@@ -260,10 +260,17 @@ COMPARISONS = {
 EXTRA_FIGURES = {
     "epochs": Figure(
         "curves:draw",
-        "summaries",
+        "summaries descents=panel_descents",
         lambda v: {"axis": "epoch"},
         requires=(NETWORK,),
         caption="Each model's test and training error along epochs.",
+    ),
+    "sizes": Figure(
+        "curves:draw",
+        "summaries descents=panel_descents",
+        lambda v: {"axis": "model"},
+        requires=((lambda v: len(v.grid.models) > 1, "several models"),),
+        caption="Test and training error along model size, for each sample size.",
     ),
     "map": Figure(
         "surface:draw_map",

@@ -68,15 +68,15 @@ def _a_number(value: Any) -> Any:
     return with_exponents(value)
 
 
-def _storable(value: int) -> int:
-    if value >= 2**64:
+def _storable(value: Any) -> Any:
+    if isinstance(value := _a_number(value), int | float) and value >= 2**64:
         raise ValueError("is too large")
     return value
 
 
 Number = Annotated[float, BeforeValidator(_a_number)]
-Whole = Annotated[int, BeforeValidator(_a_number), Field(ge=0), AfterValidator(_storable)]
-Count = Annotated[int, BeforeValidator(_a_number), Field(ge=1), AfterValidator(_storable)]
+Whole = Annotated[int, BeforeValidator(_storable), Field(ge=0)]
+Count = Annotated[int, BeforeValidator(_storable), Field(ge=1)]
 Positive = Annotated[Number, Field(gt=0)]
 NonNegative = Annotated[Number, Field(ge=0)]
 Fraction = Annotated[Number, Field(ge=0, lt=1)]

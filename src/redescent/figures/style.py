@@ -120,7 +120,10 @@ class _Logarithmic(ticker.Locator):
         low, high = sorted(self.axis.get_view_interval())  # type: ignore[union-attr]
         if high < 4 * low:
             return ticker.MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(low, high)
-        by_range = {15: [1, 2, 3, 5], 120: [1, 2, 5], 1000: [1, 3]}
+        if self.axis.axis_name == "x" and high > 5000:  # type: ignore[union-attr]
+            by_range = {120: [1, 3]}  # long numbers would run together
+        else:
+            by_range = {15: [1, 2, 3, 5], 120: [1, 2, 5], 1000: [1, 3]}
         multiples = next((subs for most, subs in by_range.items() if high < most * low), [1])
         return ticker.LogLocator(subs=multiples, numticks=8).tick_values(low, high)
 
