@@ -11,12 +11,14 @@ from redescent import storage
 from redescent.report import numbers
 
 Row = dict[str, Any]
+ROUNDING = 1e-12
 
 
 def interval(row: Row, column: str, bounds: str = "") -> str:
     """An estimate, with the columns `<bounds>_lower` and `<bounds>_upper` in brackets."""
     lower, upper = (row[f"{bounds or column}_{end}"] for end in ("lower", "upper"))
-    return numbers.interval(row[column], lower, upper)
+    values = (0 if abs(value) < ROUNDING else value for value in (row[column], lower, upper))
+    return numbers.interval(*values)
 
 
 def moves(row: Row) -> str:
