@@ -6,12 +6,22 @@ from scipy import integrate
 from sklearn.datasets import make_friedman1
 from studies import build
 
+from redescent import storage
 from redescent.config.data import Friedman, Gaussian, Trig
 from redescent.data.functions import friedman, trig
-from redescent.data.simulated import Simulation, signal_sd
+from redescent.data.simulated import signal_sd, simulate
+from redescent.data.stored import StoredDraws
 
 BUMPS = Trig(kind="trig", c=2, k=2.8, a=1.5, snr=2)
 KINDS = [BUMPS, Gaussian(kind="gaussian", features=7, snr=2), Friedman(kind="friedman", snr=2)]
+
+
+def drawn(folder, data, draws, n):
+    """Through the files that the workflow writes, with SD(f) = 3."""
+    folder.mkdir()
+    storage.write(folder / "sd.nc", storage.Contents(attributes={"signal_sd": 3.0}))
+    storage.write(folder / "rows.nc", simulate(folder / "sd.nc", data, 0, draws, n, 30))
+    return StoredDraws([folder / "rows.nc"], data, 0)
 
 
 def test_the_thesis_function_at_a_point():
@@ -45,9 +55,10 @@ def test_calibration_matches_quadrature_in_bounded_memory():
 
 
 @pytest.mark.parametrize("data", KINDS)
-def test_samples_are_nested_and_draws_share_only_the_common_rows(data):
-    population = Simulation(data, seed=0, signal_sd=3)
-    small, large, other = (population.sample(*at, 30) for at in ((1, 10), (1, 25), (2, 25)))
+def test_samples_are_nested_and_draws_share_only_the_common_rows(tmp_path, data):
+    small = drawn(tmp_path / "few", data, (0, 2), 10).sample(1, 10, 30)
+    population = drawn(tmp_path / "more", data, (1, 3), 32)
+    large, other = (population.sample(draw, 25, 30) for draw in (1, 2))
     np.testing.assert_array_equal(small.train.x, large.train.x[:10])
     np.testing.assert_array_equal(small.train.y, large.train.y[:10])
     np.testing.assert_array_equal(small.test.y, large.test.y)
@@ -57,10 +68,13 @@ def test_samples_are_nested_and_draws_share_only_the_common_rows(data):
     assert len(set(firsts)) == len(firsts)
 
 
-def test_noise_has_its_level_and_is_paired_across_levels():
+def test_noise_has_its_level_and_is_paired_across_levels(tmp_path):
     levels = {"snr": 2}, {"snr": None, "noise_sd": 0.15}
     loud, quiet = (
-        Simulation(BUMPS.model_copy(update=u), 0, 3).rows("train", 0, 40_000) for u in levels
+        drawn(tmp_path / str(i), BUMPS.model_copy(update=u), (0, 1), 40_000)
+        .sample(0, 40_000, 2)
+        .train
+        for i, u in enumerate(levels)
     )
     assert np.std(loud.y - loud.f) == pytest.approx(1.5, rel=0.02)
     np.testing.assert_allclose(loud.y - loud.f, 10 * (quiet.y - quiet.f), atol=1e-12)

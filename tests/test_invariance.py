@@ -6,7 +6,7 @@ import pytest
 from studies import build
 
 from redescent.analysis import descent
-from redescent.training.rounding import merge_rounded
+from redescent.data.rounding import merge_rounded
 
 LINEAR = {
     "ridge": {"kind": "ridge"},

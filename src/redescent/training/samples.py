@@ -9,10 +9,10 @@ import numpy as np
 from redescent import seeds
 from redescent.config.block import Block
 from redescent.config.table import Table
+from redescent.data.rounding import merge_rounded
 from redescent.data.sample import Population, Rows, Sample
 from redescent.errors import InputError
 from redescent.runtime.imports import locate
-from redescent.training.rounding import merge_rounded
 
 PERTURBATION = 0.5
 """The SD, in units of σ, of what `perturbed` sampling adds to the training targets."""

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from redescent.config.table import Table
+from redescent.data.rounding import FEW, SINGLE
 from redescent.data.table import cells
 from redescent.errors import InputError
 
@@ -37,8 +38,7 @@ def _codes(values: np.ndarray, side: int) -> list[float]:
     if np.count_nonzero(values == extreme) < 2:
         return []
     distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
-    # Values that differ only by rounding count as one.
-    first = np.flatnonzero(np.diff(distinct, prepend=-np.inf) > 1e-13 * abs(distinct))
+    first = np.flatnonzero(~_rounds_the_one_before(distinct))
     distinct, counts = distinct[first], np.add.reduceat(counts, first)
     distinct, counts = distinct[::-side], counts[::-side]  # from that end inwards
     for last in reversed(range(min(_MOST_CODES, len(distinct) - 2))):
@@ -48,6 +48,14 @@ def _codes(values: np.ndarray, side: int) -> list[float]:
         if possible and all(_stands_apart(value, rest) for value in suspects):
             return suspects
     return []
+
+
+def _rounds_the_one_before(distinct: np.ndarray) -> np.ndarray:
+    """Single precision makes only a few values of one. More of them, like timestamps, are real."""
+    gaps = np.diff(distinct, prepend=-np.inf)
+    close = gaps <= SINGLE * abs(distinct)
+    chain = np.cumsum(~close)
+    return (gaps <= 1e-13 * abs(distinct)) | (close & (np.bincount(chain)[chain] <= FEW))
 
 
 def _stands_apart(value: float, rest: np.ndarray) -> bool:
