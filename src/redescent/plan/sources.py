@@ -18,17 +18,14 @@ from redescent.runtime.digests import file_digest
 from redescent.runtime.step import Paths, Step
 
 DRAWS_IN_A_FILE, BYTES_IN_A_FILE = 32, 16e6
+CHEAP_VALUES = 2048
+"""Simulating so many for each draw costs less than another job for a smaller sample."""
 
 
 class Extent(NamedTuple):
     features: int
     max_n: int | None = None
     max_test_size: int | None = None
-
-
-def _stored_rows(n: int, test_size: int) -> int:
-    """A smaller sample is a prefix of a larger one, so small ones share a power of two."""
-    return n if n >= test_size else 1 << (max(n, test_size // 4) - 1).bit_length()
 
 
 @dataclass(frozen=True)
@@ -46,7 +43,7 @@ class Simulation:
 
     def rows(self, block: Block) -> Paths:
         """Files whose cut depends on neither the model nor the study, so that many share them."""
-        n = _stored_rows(block.n, block.test_size)
+        n = self._stored_rows(block.n, block.test_size)
         fitting = BYTES_IN_A_FILE / self.bytes_of_draw(n, block.test_size)
         count = min(DRAWS_IN_A_FILE, 1 << max(int(fitting).bit_length() - 1, 0))
         first = 0 if block.sampling == "shared" else block.draws[0] // count * count
@@ -56,12 +53,17 @@ class Simulation:
             self._planned[file] = self.plan.add(self.step(*file).named_by_digest("data/draws/"))
         return [self._planned[file] for file in files]
 
+    def _stored_rows(self, n: int, test_size: int) -> int:
+        """A smaller sample is a prefix of a larger one, so small ones share a power of two."""
+        cheap = max(test_size // 4, CHEAP_VALUES // (self.data.features + 2))
+        return n if n >= 4 * cheap else 1 << (max(n, cheap) - 1).bit_length()
+
     def bytes_of_draw(self, n: int, test_size: int) -> int:
         return 8 * (n + test_size) * (self.data.features + 2)
 
     def megabytes_of_draw(self, grid: Grid) -> float:
         """On the disk: in the files that training reads, and in the study's own."""
-        stored = {_stored_rows(n, grid.test_size) for n in grid.sample_sizes}
+        stored = {self._stored_rows(n, grid.test_size) for n in grid.sample_sizes}
         sizes = [*stored, grid.sample_sizes[-1]]
         return sum(self.bytes_of_draw(n, grid.test_size) for n in sizes) / 1e6
 
