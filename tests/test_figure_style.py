@@ -1,5 +1,9 @@
 import io
 
+from histories import along
+
+from redescent.analysis import summary
+from redescent.figures import ladders
 from redescent.figures.style import panels, styled, with_legend
 
 
@@ -30,3 +34,14 @@ def test_a_long_legend_leaves_the_panels_their_height():
         return axes.get_position().height * figure.get_figheight()
 
     assert inches(120) > 0.6 * inches(1)
+
+
+def test_a_sweep_shows_no_value_with_the_noise_or_draws_of_another():
+    def panel(noise_sd):
+        first = summary.analyse(along("n", [3, 2, 1], draws=8, noise_sd=1.0))
+        second = summary.analyse(along("n", [3, 2, 1], draws=16, noise_sd=noise_sd))
+        return ladders.draw({"a": first, "b": second}, "test_mse", "data").axes[0]
+
+    assert panel(1.0).get_title("left").startswith("8 to 16 draws")
+    assert "noise floor σ²" in panel(1.0).get_legend_handles_labels()[1]
+    assert "noise floor σ²" not in panel(2.0).get_legend_handles_labels()[1]

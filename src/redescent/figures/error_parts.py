@@ -154,7 +154,5 @@ def draw_variants(
         name = (f"{setting} = {label}" if setting else label).replace("_", " ")
         found += [replace(line, label=f"{name} ({line.label})") for line in curves(result, axis)]
     figure = _overlay(found, first, axis, ordered=False)
-    draws = sorted(result.attrs["draws"] for result in results.values())
-    if draws[0] < draws[-1]:
-        figure.axes[0].set_title(f"{draws[0]} to {draws[-1]} draws, {first.level:.0%} bands")
+    figure.axes[0].set_title(interval_note(*results.values()))
     return figure

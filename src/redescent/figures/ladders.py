@@ -27,9 +27,10 @@ def draw(
         for (label, (line,)), colour in coloured(found.items()):
             draw_line(test, line, variable, verdicts[label], colour, f"{setting} = {label}")
             draw_line(train, line, TRAIN.variable, None, colour, "_")
-        finish(test, first, axis, variable)
-        finish(train, first, axis, TRAIN.variable)
-        test.set_title(interval_note(first))
+        same_noise = len({summary.attrs["noise_sd"] for summary in summaries.values()}) == 1
+        finish(test, first, axis, variable, floor=same_noise)
+        finish(train, first, axis, TRAIN.variable, floor=same_noise)
+        test.set_title(interval_note(*summaries.values()))
         return with_legend(figure, 2)
     figure, axes = panels(len(found), columns=3, height=2.25)
     for step, (panel, (label, row)) in enumerate(zip(axes, found.items(), strict=True)):

@@ -88,11 +88,14 @@ def has_bands(summary: xr.Dataset) -> bool:
     return bool(summary.attrs["draws"] > 2)
 
 
-def interval_note(summary: xr.Dataset) -> str:
-    if (draws := int(summary.attrs["draws"])) < 2:
+def interval_note(summary: xr.Dataset, *others: xr.Dataset) -> str:
+    """Results in one panel may have stopped at different numbers of draws."""
+    draws = sorted({int(one.attrs["draws"]) for one in (summary, *others)})
+    if draws == [1]:
         return "a single draw"
+    count = f"{draws[0]} to {draws[-1]}" if len(draws) > 1 else draws[0]
     bands = f"{summary.attrs['level']:.0%} bands" if has_bands(summary) else "too few for bands"
-    return f"{draws} {summary.attrs.get('unit', 'draws')}, {bands}"
+    return f"{count} {summary.attrs.get('unit', 'draws')}, {bands}"
 
 
 def study_title(summary: xr.Dataset) -> str:
