@@ -38,8 +38,10 @@ def test_a_long_legend_leaves_the_panels_their_height():
 
 def test_a_sweep_shows_no_value_with_the_noise_or_draws_of_another():
     def panel(noise_sd):
-        first = summary.analyse(along("n", [3, 2, 1], draws=8, noise_sd=1.0))
-        second = summary.analyse(along("n", [3, 2, 1], draws=16, noise_sd=noise_sd))
+        first = summary.analyse(along("n", [3, 2, 1], train=[1, 2, 3], draws=8, noise_sd=1.0))
+        second = summary.analyse(
+            along("n", [3, 2, 1], train=[1, 2, 3], draws=16, noise_sd=noise_sd)
+        )
         return ladders.draw({"a": first, "b": second}, "test_mse", "data").axes[0]
 
     assert panel(1.0).get_title("left").startswith("8 to 16 draws")
