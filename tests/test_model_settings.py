@@ -50,7 +50,9 @@ def test_the_disk_estimate_is_near_what_is_written(tmp_path):
     settings = {"models": {"m": NET}, "draws": 32, "training": {"epochs": 400}}
     for name in "history", "predictions":
         build(tmp_path, name, **settings)
-    written = sum(file.stat().st_size for file in tmp_path.rglob("*.nc")) / 1e6
+    # Simulated rows are not a run's cost: the planner counts them apart.
+    files = [*tmp_path.glob("runs/*.nc"), *tmp_path.glob("studies/*/*.nc")]
+    written = sum(file.stat().st_size for file in files) / 1e6
     cell = {"seed": 0, "n": 21, "test_size": 40, "draws": (0, 1), "inits": (0, 1)}
     block = Block(data=DATA, model=NET, training=settings["training"], **cell)
     assert 32 * run_cost(block, 4, "fused").disk_megabytes == pytest.approx(written, rel=0.2)
