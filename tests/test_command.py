@@ -13,6 +13,7 @@ import pandas as pd
 import pytest
 from folders import ENVIRONMENT
 
+import redescent
 from redescent.__main__ import CONFIG, launch, main
 from redescent.config import reference
 from redescent.config.config import ROOT
@@ -109,6 +110,19 @@ def test_init_crosses_the_threshold_and_never_overwrites(command, capsys):
     with pytest.raises(SystemExit, match="exists already"):
         command("init")
     assert CONFIG.read_text() == "mine"
+
+
+def test_what_init_writes_runs_to_its_report(command):
+    command("init", "houses.csv", "--target", "price")
+    own = read(CONFIG)
+    own["models"] |= {
+        "network": {"kind": "mlp", "width": [1, 4, 16]},
+        "random_features": {"kind": "random_features", "features": [2, 10, 100]},
+    }
+    own["studies"]["sweep"] |= {"draws": 5, "training": {"epochs": 5}}
+    results = redescent.run(own, report=True)
+    assert "epoch" not in results["capacity"]["emc"]["emc_by_epsilon"].dims
+    assert "figures/capacity.pdf" in Path("results/report.html").read_text()
 
 
 def test_init_takes_the_setting_that_its_refusal_names(command, houses):

@@ -36,13 +36,14 @@ def analyse(
     errors = xr.Dataset({name: histories.recorded(history, name) for name in measures})
     per_draw = errors.mean("init")
     parts = part_deviations(history, TRAIN, log=False)
+    last_parts = None if parts is None else parts.isel(epoch=-1, drop=True)
     scale, last = noise.scale(history), per_draw.isel(epoch=-1, drop=True).to_dataarray("measure")
     thresholds = xr.DataArray(EPSILONS * scale.variance, {"epsilon": EPSILONS})
     found = {
         **{name: positive_interval(per_draw[name], level, parts, gaps=True) for name in measures},
         **histories.run_counts(history),
         **dead_runs(errors.to_dataarray("measure"), history.attrs.get("target_variance", np.nan)),
-        "emc_by_epsilon": estimate(last, thresholds, level, parts),
+        "emc_by_epsilon": estimate(last, thresholds, level, last_parts),
     }
 
     default = estimate(per_draw["train_mse"], xr.DataArray(epsilon * scale.variance), level, parts)
