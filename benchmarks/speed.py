@@ -68,7 +68,7 @@ def peak_meter():
 class Case:
     def __init__(self, name):
         from redescent.config.config import load
-        from redescent.config.models import Mlp
+        from redescent.config.networks import Mlp
         from redescent.models import networks
 
         if name in THESIS:

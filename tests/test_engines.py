@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import torch
 
-from redescent.config.models import Mlp, Skip
+from redescent.config.networks import Mlp, Skip
 from redescent.config.training import Training
 from redescent.engines.batches import batch_edges, shuffle, shuffle_unit
 from redescent.engines.ensemble import Task

@@ -12,7 +12,7 @@ from torch import nn
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves, tree_map_only
 
-from redescent.config.models import Module, Skip
+from redescent.config.networks import Module, Skip
 from redescent.config.training import Training
 from redescent.engines.torch import device
 from redescent.engines.torch.ensemble import TorchEnsemble

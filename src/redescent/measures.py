@@ -1,6 +1,8 @@
 """The errors that a history records, each declared once."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -11,7 +13,7 @@ class Measure:
     by_part: tuple[str, str]
     """On a table: the variables with this error within each part, and with the part's rows."""
     squared: bool = True
-    """Whether it is in the target's unit, squared. Otherwise it is a share."""
+    """Whether it is in the target's unit, squared. Otherwise it has no unit."""
     floor: float = 1e-12
     """Less is as good as zero. For a squared error, this is a share of the target's variance."""
 
@@ -36,6 +38,31 @@ STOPPED = Measure(
     ("part_stopped_mse", "part_stopped_rows"),
 )
 
-MEASURES = {measure.variable: measure for measure in (TRAIN, TEST, BATCH, MISS_RATE, STOPPED)}
-JUDGED = {measure.variable: measure for measure in (TEST, MISS_RATE, STOPPED)}
-"""Those that can get a verdict."""
+
+def _of_classes(rows: str, name: str, words: str, floor: float) -> Measure:
+    """`rows` is train or test."""
+    whose, part = ("training", "part_train") if rows == "train" else ("test", "part")
+    label, by_part = f"{whose.capitalize()} {words}", (f"{part}_{name}", f"{part}_rows")
+    return Measure(f"{rows}_{name}", f"{whose} {words}", label, by_part, False, floor)
+
+
+TRAIN_ERROR_RATE = _of_classes("train", "error_rate", "error rate", 1e-4)
+TEST_ERROR_RATE = _of_classes("test", "error_rate", "error rate", 1e-4)
+TRAIN_CROSS_ENTROPY = _of_classes("train", "cross_entropy", "cross-entropy", 1e-12)
+TEST_CROSS_ENTROPY = _of_classes("test", "cross_entropy", "cross-entropy", 1e-12)
+
+ON_TRAINING_ROWS = {
+    TEST: TRAIN,
+    MISS_RATE: TRAIN,
+    STOPPED: TRAIN,
+    TEST_ERROR_RATE: TRAIN_ERROR_RATE,
+    TEST_CROSS_ENTROPY: TRAIN_CROSS_ENTROPY,
+}
+"""For each measure that can get a verdict, the training error that goes with it."""
+JUDGED = {measure.variable: measure for measure in ON_TRAINING_ROWS}
+MEASURES = {measure.variable: measure for measure in (*ON_TRAINING_ROWS.values(), BATCH)} | JUDGED
+
+
+def main_errors(attributes: Mapping[Any, Any]) -> tuple[Measure, Measure]:
+    """What training error and test error mean for a result with these attributes."""
+    return (TRAIN_ERROR_RATE, TEST_ERROR_RATE) if attributes.get("classes") else (TRAIN, TEST)

@@ -9,6 +9,7 @@ import xarray as xr
 from redescent.measures import MEASURES, TEST, TRAIN
 
 MODEL_COORDS = ("n_parameters", "family", "size")
+CARRIED = "looks", "unit", "time", "classes"
 
 
 def attributes(history: xr.Dataset) -> dict[str, Any]:
@@ -18,7 +19,7 @@ def attributes(history: xr.Dataset) -> dict[str, Any]:
         "noise_sd": float(history.attrs.get("noise_sd", np.nan)),
         "target_variance": float(history.attrs.get("target_variance", np.nan)),
         "draws": history.sizes["draw"],
-    } | {name: history.attrs[name] for name in ("looks", "unit", "time") if name in history.attrs}
+    } | {name: history.attrs[name] for name in CARRIED if name in history.attrs}
 
 
 def looks(history: xr.Dataset) -> int:

@@ -51,6 +51,11 @@ class Settings(BaseModel):
         return values
 
 
+class Labelled(Settings):
+    label: Annotated[str, Field(max_length=100, exclude=True)] = ""  # no result depends on it
+    """Its name in figures and in the report."""
+
+
 def with_exponents(value: Any) -> Any:
     """YAML 1.1 reads 1e-3 as text. Make it a number, at any depth."""
     if isinstance(value, dict):

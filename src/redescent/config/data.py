@@ -8,10 +8,10 @@ from redescent.config.base import (
     Arguments,
     Count,
     ImportPath,
+    Labelled,
     NonNegative,
     Number,
     Positive,
-    Settings,
     Whole,
 )
 from redescent.config.table import Table
@@ -19,7 +19,7 @@ from redescent.config.table import Table
 Standardise = Literal["none", "inputs", "both"]
 
 
-class Noisy(Settings):
+class Noisy(Labelled):
     identity: ClassVar[tuple[str, ...]]
     """The settings that choose a seed's random rows. Adding one would change every draw."""
     snr: Positive | None = None

@@ -2,14 +2,14 @@
 
 from typing import Any, ClassVar, Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
-from redescent.config.base import Settings
-from redescent.config.sweeps import is_sweepable
+from redescent.config.base import Arguments, ImportPath, Labelled
+from redescent.config.sweeps import RealSizes, is_sweepable
 from redescent.config.training import Training
 
 
-class Kind(Settings):
+class Kind(Labelled):
     """What each kind of model declares. A class with a `kind` that lacks a trait fails to load."""
 
     trained: ClassVar[bool]
@@ -76,3 +76,27 @@ class Kind(Settings):
         """The value of `size_key`, in a model that is not a sweep."""
         sizes = getattr(self, self.size_key, None)
         return sizes[0] if sizes else None
+
+
+class Imported(Kind):
+    size_key = "sizes"
+    path: ImportPath
+    """The class or function that makes the model, as `module:name`."""
+    arguments: Arguments = Field(default_factory=dict)
+    """Its keyword arguments."""
+    size_argument: str | None = None
+    """The keyword argument that takes each of `sizes`."""
+    sizes: RealSizes | None = None
+    """The values to sweep: counts, or real numbers such as a kernel's `gamma`."""
+
+    def _check(self) -> None:
+        if (self.size_argument is None) != (self.sizes is None):
+            raise ValueError("`size_argument` and `sizes` go together")
+
+    @property
+    def size_label(self) -> str:
+        return (self.size_argument or "").capitalize()
+
+    @property
+    def keywords(self) -> dict[str, Any]:
+        return self.arguments | ({self.size_argument: self.size} if self.size_argument else {})

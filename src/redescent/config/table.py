@@ -4,12 +4,12 @@ from typing import Annotated, Literal
 
 from pydantic import Field, StrictInt, StrictStr, field_validator
 
-from redescent.config.base import Count, NonNegative, Number, Settings, Whole
+from redescent.config.base import Count, Labelled, NonNegative, Number, Whole
 
 Column = StrictInt | StrictStr
 
 
-class Table(Settings):
+class Table(Labelled):
     """A table of one's own. A column is given by name, or by position (1 is first, -1 last)."""
 
     kind: Literal["table"]

@@ -15,8 +15,9 @@ class Rows:
 
     x: np.ndarray
     y: np.ndarray
+    """A number for each row; a row of numbers, for several targets; or a class's index."""
     f: np.ndarray | None = None
-    """The targets without noise, where they are known."""
+    """The targets without noise, where they are known. Of classes: each one's probability."""
 
     def __getitem__(self, rows: int | slice | np.ndarray) -> "Rows":
         return Rows(self.x[rows], self.y[rows], None if self.f is None else self.f[rows])
@@ -42,6 +43,7 @@ class Population(Protocol):
         """The standard deviation of the targets' noise, where it is known."""
 
     @property
-    def target_variance(self) -> float: ...
+    def target_variance(self) -> float:
+        """Of several targets, the mean of their variances; of classes, of their indicators'."""
 
     def sample(self, draw: int, n: int, test_size: int) -> Sample: ...

@@ -5,7 +5,7 @@ from math import prod
 
 import numpy as np
 
-from redescent.config.models import Network, Skip
+from redescent.config.networks import Network, Skip
 
 NORM_EPSILON = 1e-5
 NORM_MOMENTUM = 0.1

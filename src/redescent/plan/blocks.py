@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from itertools import pairwise, product
 
 from redescent.config.block import Block
-from redescent.config.models import Imported, Trained
+from redescent.config.model_kind import Imported
+from redescent.config.models import Trained
 from redescent.errors import InputError
 from redescent.plan.cost import Cost
 from redescent.plan.own_code import model_dependencies

@@ -5,6 +5,7 @@ from math import comb
 
 from redescent.config import models
 from redescent.config.block import Block
+from redescent.config.networks import Module, Network
 from redescent.config.table import Table
 from redescent.data.sample import COMMON_ROWS, TEST_PARTS
 from redescent.engines.fused.layout import CHUNK
@@ -56,13 +57,13 @@ def run_cost(block: Block, features: int, engine: str) -> Cost:
     return replace(cost, megabytes=cost.megabytes + 8e-6 * held, disk_megabytes=2 * 8e-6 * stored)
 
 
-def network(model: models.Network, run: Run) -> Cost:
+def network(model: Network, run: Run) -> Cost:
     layers = networks.layers(model, run.inputs)
     units = sum(layer.outputs for layer in layers)
     return _training(run, networks.count_parameters(layers), units, model.batch_norm)
 
 
-def module(model: models.Module, run: Run) -> Cost:
+def module(model: Module, run: Run) -> Cost:
     """Guessed to be two hidden layers of its size."""
     width = model.size or 64
     return _training(run, width * (run.inputs + width), 2 * width, batch_norm=True)

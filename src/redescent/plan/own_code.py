@@ -17,7 +17,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from redescent.config.data import Function
-from redescent.config.models import Imported, Module
+from redescent.config.model_kind import Imported
+from redescent.config.networks import Module
 from redescent.data.functions import signal
 from redescent.errors import InputError
 from redescent.runtime.digests import digest, file_digest, packages

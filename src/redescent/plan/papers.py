@@ -3,7 +3,7 @@
 from redescent.analysis.catalogue import EXAMPLES, EXTRA_FIGURES
 from redescent.analysis.declaration import Analysis, Declared, Figure
 from redescent.config.data import Trig
-from redescent.config.models import Network
+from redescent.config.networks import Network
 from redescent.config.studies import Autoencoder, SparseSvm, Thesis
 from redescent.plan.grids import plain_study
 from redescent.plan.limits import check_budget, check_memory

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from redescent.analysis.catalogue import MEASURES
 from redescent.config.block import Block, Sampling
 from redescent.config.expand import Variant
-from redescent.config.models import Imported
+from redescent.config.model_kind import Imported
 from redescent.config.table import Table
 from redescent.errors import InputError
 from redescent.plan import blocks

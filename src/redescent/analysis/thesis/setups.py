@@ -9,7 +9,7 @@ import xarray as xr
 from redescent.analysis import histories
 from redescent.config.base import Settings
 from redescent.config.data import Trig
-from redescent.config.models import Skip
+from redescent.config.networks import Skip
 from redescent.config.training import Training
 
 WITHOUT_EFFECT = "label", "patience"

@@ -6,7 +6,7 @@ import pandas as pd
 
 from redescent.config.data import Trig
 from redescent.config.grid import Grid
-from redescent.config.models import Network
+from redescent.config.networks import Network
 from redescent.models.networks import count_parameters, layers
 from redescent.storage import read_attributes
 

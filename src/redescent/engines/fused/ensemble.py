@@ -4,7 +4,7 @@ from math import prod
 
 import numpy as np
 
-from redescent.config.models import Mlp, Network
+from redescent.config.networks import Mlp, Network
 from redescent.config.training import Training
 from redescent.engines.batches import batch_edges, shuffle_unit
 from redescent.engines.ensemble import Task

@@ -4,7 +4,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from redescent.config.models import Module, Trained
+from redescent.config.models import Trained
+from redescent.config.networks import Module
 from redescent.engines.batches import batch_edges, shuffle, shuffle_unit
 from redescent.engines.ensemble import ADAM_EPSILON, Task
 from redescent.engines.torch.device import find_device, replayed, seeded, upload

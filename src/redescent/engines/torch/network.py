@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from redescent.config import models
+from redescent.config.networks import Module, Network
 from redescent.models import networks
 from redescent.runtime.imports import locate
 
@@ -24,7 +25,7 @@ class Layer(nn.Module):
         return self.activation(y if self.skip is None else y + self.skip(earlier))
 
 
-class Network(nn.ModuleList):
+class Layers(nn.ModuleList):
     def forward(self, x: Tensor) -> Tensor:
         earlier = x
         for layer in self:
@@ -39,13 +40,13 @@ def build(model: models.Trained, features: int, key: int) -> nn.Module:
         return locate(model.fitted_by)(model, features, key)
 
 
-def own(model: models.Module, features: int, key: int) -> nn.Module:
+def own(model: Module, features: int, key: int) -> nn.Module:
     return locate(model.path)(features, **model.keywords)
 
 
-def built_in(model: models.Network, features: int, key: int) -> nn.Module:
+def built_in(model: Network, features: int, key: int) -> nn.Module:
     layers = networks.layers(model, features)
-    network = Network(map(Layer, layers))
+    network = Layers(map(Layer, layers))
     initial = networks.initial_parameters(layers, model.init_std, key)
     for name, parameter in network.named_parameters():
         parameter.data = torch.from_numpy(initial[name])
