@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Discriminator, Field, JsonValue, Tag, mode
 from redescent.analysis.catalogue import ANALYSES, EXTRA_FIGURES, LEAST_DRAWS
 from redescent.config.base import (
     Count,
+    Labelled,
     Name,
     NonNegative,
     OneOf,
@@ -50,13 +51,13 @@ class Complexity(Settings):
     on perturbed targets where its degrees of freedom are not known."""
 
 
-class Study(Settings):
+class Study(Labelled):
     """A grid of runs: model × sample size × draw × init."""
 
     kind: Literal["grid"] = "grid"
     extends: str | None = None
-    """A study to copy, apart from its `caption`, `beside`, `figures`, `ladder` and `sweep`.
-    With its own name, a study changes the shipped one and keeps those too."""
+    """A study to copy, apart from its `label`, `caption`, `beside`, `figures`, `ladder` and
+    `sweep`. With its own name, a study changes the shipped one and keeps those too."""
     caption: str = ""
     """What the study asks, for the report."""
     data: str | None = None
@@ -91,7 +92,7 @@ class Study(Settings):
     """Another study, to build with this one and draw in a panel of its own."""
     ladder: dict[Name, dict[str, Any]] = Field(default_factory=dict)
     """Named rungs, each of which changes some settings of the rung before. A key is a study's key,
-    or starts with `training.`, `data.` or `model.`."""
+    or starts with `training.`, `data.` or `model.`. Its `label` names the rung."""
     sweep: Annotated[
         dict[str, Annotated[Several[Value], Field(min_length=1, max_length=500)]],
         Field(max_length=1),
@@ -115,7 +116,7 @@ class Study(Settings):
         return looks
 
 
-class Thesis(Settings):
+class Thesis(Labelled):
     """The thesis's Tables 3.1 to 3.3 and Figure 3.4, and a comparison with its author's runs."""
 
     kind: Literal["thesis"]
@@ -127,7 +128,7 @@ class Thesis(Settings):
     """The study that is its EMC estimate."""
 
 
-class Page(Settings):
+class Page(Labelled):
     """A page of the docs, with its numbers filled in from the shipped studies."""
 
     kind: Literal["page"]
@@ -137,14 +138,14 @@ class Page(Settings):
     """Which page."""
 
 
-class Example(Settings):
+class Example(Labelled):
     caption: str = ""
     """What the study asks, for the report."""
     draws: Annotated[Count, Field(ge=LEAST_DRAWS)] = 16
     """Independent data sets."""
 
 
-class Encoder(Settings):
+class Encoder(Labelled):
     """An autoencoder's network. It has no biases."""
 
     hidden: list[Count] = Field(default_factory=list)

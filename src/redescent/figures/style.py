@@ -3,7 +3,7 @@
 import io
 from collections.abc import Callable, Iterable
 from functools import wraps
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, TypeVar
 
 import matplotlib as mpl
 import numpy as np
@@ -13,6 +13,8 @@ from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+
+from redescent.config.figures import Look
 
 # Okabe and Ito's colours, which stay apart under colour blindness.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
@@ -38,7 +40,6 @@ STYLE: Any = {
     "savefig.dpi": 170,
     "text.parse_math": False,  # a user's $ is a $
 }
-P = ParamSpec("P")
 T = TypeVar("T")
 
 
@@ -60,14 +61,15 @@ class StyledFigure(Figure):
         return image.getvalue()
 
 
-def styled(draw: Callable[P, Figure]) -> Callable[P, Figure]:
+def styled(draw: Callable[..., Figure]) -> Callable[..., Figure]:
     """Draw in the project's style, and leave a notebook's own style alone."""
 
     @wraps(draw)
-    def in_style(*arguments: P.args, **options: P.kwargs) -> Figure:
+    def in_style(*arguments: Any, look: Look | None = None, **options: Any) -> Figure:
         with mpl.rc_context(STYLE):
             return draw(*arguments, **options)
 
+    in_style.__annotations__ = draw.__annotations__ | {"look": Look}
     return in_style
 
 

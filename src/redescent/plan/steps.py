@@ -7,6 +7,7 @@ from pathlib import Path
 
 from redescent.config.config import Config
 from redescent.errors import InputError
+from redescent.labels import Labels
 from redescent.runtime.step import Step
 
 
@@ -23,6 +24,8 @@ class Plan:
     """The files that make up each study."""
     captions: dict[str, str] = field(default_factory=dict)
     """By figure."""
+    labels: dict[str, Labels] = field(default_factory=dict)
+    """By study, as far as `labels_of` has worked them out."""
     sentences: dict[str, str] = field(default_factory=dict)
     """By result: what words it, as in the catalogue."""
     unfinished: dict[str, Callable[[], Step]] = field(default_factory=dict)
