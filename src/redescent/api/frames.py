@@ -12,7 +12,7 @@ from redescent.data.table.names import name_columns
 from redescent.errors import InputError
 
 
-def as_frame(data: Any, target: Any) -> tuple[pd.DataFrame, str | int]:
+def as_frame(data: Any, target: Any) -> tuple[pd.DataFrame, str | int | list[str]]:
     if target is None:
         raise InputError("give a `target`: a column's name, or an array with a value for each row")
     if not isinstance(data, pd.DataFrame):
@@ -21,12 +21,26 @@ def as_frame(data: Any, target: Any) -> tuple[pd.DataFrame, str | int]:
         data = pd.DataFrame(data).rename(columns=lambda i: f"x{i + 1}" if isinstance(i, int) else i)
     if isinstance(target, str | int):
         return data, target
-    if np.shape(target) not in ((len(data),), (len(data), 1)):
+    if _names_columns(target, data):
+        return data, list(target)
+    if np.ndim(target) not in (1, 2) or len(target) != len(data):
         raise InputError(f"{len(data)} rows need as many targets, not shape {np.shape(target)}")
-    name = str(getattr(target, "name", None) or "target")
-    if name in data:
-        raise InputError(f"the inputs hold a column {name!r} too. Drop it, or give it as `target`")
-    return data.assign(**{name: np.ravel(target)}), name
+    given = pd.DataFrame(target).set_axis(data.index)
+    if not isinstance(target, pd.DataFrame):
+        name = str(getattr(target, "name", None) or "target")
+        given.columns = [name] if given.shape[1] == 1 else [f"{name}{i + 1}" for i in given]
+    names = [str(name) for name in given]
+    if both := [name for name in names if name in data]:
+        raise InputError(
+            f"the inputs hold a column {both[0]!r} too. Drop it, or give it as `target`"
+        )
+    return pd.concat([data, given.set_axis(names, axis="columns")], axis="columns"), names
+
+
+def _names_columns(target: Any, data: pd.DataFrame) -> bool:
+    """A list of names, unlike a list of labels, is no longer than the table is wide."""
+    is_text = isinstance(target, list | tuple) and all(isinstance(one, str) for one in target)
+    return is_text and len(target) != len(data) and len(target) <= data.shape[1]
 
 
 def saved(frame: pd.DataFrame, results: Path) -> Path:

@@ -36,9 +36,14 @@ def _design_effect(prepared: xr.Dataset, pool: np.ndarray) -> float:
         return 1.0
     stride = -(-prepared.sizes["feature"] // INPUTS_READ)
     x, y = pd.DataFrame(prepared["x"][:, ::stride].values[pool]), prepared["y"].values[pool]
-    pulls = ((x - x.mean()) / x.std()).fillna(0).assign(intercept=1).mul(y - y.mean(), axis=0)
-    pulls -= pulls.mean()
-    together, apart = ((one**2).sum(axis=None) for one in (pulls.groupby(cluster).sum(), pulls))
+    x = ((x - x.mean()) / x.std()).fillna(0).assign(intercept=1)
+    classes = prepared.attrs["n_outputs"] if y.dtype.kind == "i" else 0
+    together = apart = 0.0
+    for target in (y == label for label in range(classes)) if classes else np.atleast_2d(y.T):
+        pulls = x.mul(target - target.mean(), axis=0)
+        pulls -= pulls.mean()
+        together += (pulls.groupby(cluster).sum() ** 2).sum(axis=None)
+        apart += (pulls**2).sum(axis=None)
     return float(together / apart) if together > apart else 1.0
 
 

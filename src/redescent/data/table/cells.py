@@ -13,7 +13,8 @@ import pyarrow.compute as pc
 from redescent.config.table import Table
 from redescent.errors import InputError
 
-MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "?", ".", "-", "–", "—")
+_DASHES = "-", "–", "—"
+MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "?", ".", *_DASHES)
 
 _NUMERAL = r"[-+−]?[.,]?[0-9][0-9.,'’ ]*(?:[eE][-+]?[0-9]+)?"
 _CURRENCY = "[$€£¥₹]|USD|EUR|GBP|CHF"
@@ -47,19 +48,26 @@ def as_text(column: pd.Series) -> pd.Series:
     return text.str.removesuffix(".0") if is_typed(column) else text
 
 
-def clean(column: pd.Series, table: Table) -> pd.Series:
-    """Numbers stay numbers and all else becomes tidy text, with NaN for what is missing."""
+def clean(column: pd.Series, table: Table, *, signs: bool = False) -> pd.Series:
+    """Numbers stay numbers and all else becomes tidy text, with NaN for what is missing.
+
+    With `signs`, a dash is a value if "+" is one.
+    """
     if is_typed(column):
-        return column.mask(column.isin(_missing_numbers(table)))
+        return column.mask(column.isin(as_numbers(table.missing)))
     text = as_text(column).str.strip()
     if not text.str.isascii().all():
         text = text.str.normalize("NFKC").str.strip()
     extra = [str(m).lower().removesuffix(".0") for m in table.missing]
-    return text.mask(text.str.lower().isin([*MISSING, *extra]))
+    real = {str(value).lower() for value in table.not_missing}
+    if signs and (text == "+").any():
+        real.update(_DASHES)
+    return text.mask(text.str.lower().isin([*set(MISSING) - real, *extra]))
 
 
-def _missing_numbers(table: Table) -> list[float]:
-    return pd.to_numeric(pd.Series(table.missing), errors="coerce").dropna().tolist()
+def as_numbers(listed: tuple[str | float, ...]) -> list[float]:
+    """The numbers among the values that a setting lists."""
+    return pd.to_numeric(pd.Series(listed), errors="coerce").dropna().tolist()
 
 
 def _sample(column: pd.Series) -> pd.Series:
@@ -145,7 +153,7 @@ def numbers(column: pd.Series, decimal: str, table: Table, *, is_input: bool) ->
             f"{cell} is not a finite number{others}. {', '.join(fixes)}, "
             f"or add {line} to `skip:` if the row is not data."
         )
-    return np.where(np.isin(values, _missing_numbers(table)), np.nan, values + 0.0)  # no -0.0
+    return np.where(np.isin(values, as_numbers(table.missing)), np.nan, values + 0.0)  # no -0.0
 
 
 def _parse(text: pd.Series, decimal: str) -> np.ndarray:

@@ -18,7 +18,9 @@ _MOST_CODES = 3
 def refuse_codes(column: pd.Series, values: np.ndarray, table: Table) -> None:
     """Stop at a repeated value far outside the column's others: only the user knows what it is."""
     for side in (-1, 1):
-        found = [code for code in _codes(values, side) if code not in table.not_missing]
+        found = [
+            code for code in _codes(values, side) if code not in cells.as_numbers(table.not_missing)
+        ]
         if not found:
             continue
         rows = np.isin(values, found)

@@ -23,7 +23,7 @@ _DATE_NAME = re.compile(r"(?i)(^|[\W_])(date|timestamp)([\W_]|$)")
 class Roles:
     """The table's settings, resolved to its own column names."""
 
-    target: str
+    targets: list[str]
     group: str | None
     inputs: list[str]
     """The candidates, in the table's order."""
@@ -35,13 +35,15 @@ class Roles:
 
 def resolve(names: list[str], table: Table, source: str) -> Roles:
     settings = {
-        "target": [table.target],
+        "target": table.targets,
         "group": [] if table.group is None else [table.group],
         "drop": table.drop,
         "features": table.features or (),
         "categories": table.categories,
     }
     found = {key: [find(c, names, key, source) for c in value] for key, value in settings.items()}
+    if len(set(found["target"])) < len(found["target"]):
+        raise InputError(f"`target` names a column twice: {found['target']}.")
     used: dict[str, str] = {}
     for key, columns in found.items():
         for name in columns:
@@ -51,7 +53,7 @@ def resolve(names: list[str], table: Table, source: str) -> Roles:
     asked = {*found["features"], *found["categories"]}
     inputs = [name for name in names if name in asked or not (table.features or name in used)]
     group = next(iter(found["group"]), None)
-    return Roles(found["target"][0], group, inputs, asked, {*found["categories"]}, {*found["drop"]})
+    return Roles(found["target"], group, inputs, asked, {*found["categories"]}, {*found["drop"]})
 
 
 @dataclass(frozen=True)

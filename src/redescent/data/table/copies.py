@@ -22,21 +22,21 @@ SURE = 0.8
 """A row that is this likely to be a copy is taken for one."""
 
 
-def copies(columns: list[np.ndarray], y: np.ndarray, in_test_file: np.ndarray) -> np.ndarray:
+def copies(columns: list[np.ndarray], y: np.ndarray, held_out: np.ndarray) -> np.ndarray:
     """A label that a row shares with its copies, counted from 0 in order of appearance."""
     inputs = equal_rows(columns, len(y))
     if inputs.max() + 1 == len(y):
         return inputs
     target = ranks(y)
     whole = paired(inputs, target)
-    # Identical rows side by side, from the two files in turn.
-    turn = pd.Series(whole).groupby([whole, in_test_file]).cumcount().to_numpy()
+    # Identical rows side by side, from those held out and the others in turn.
+    turn = pd.Series(whole).groupby([whole, held_out]).cumcount().to_numpy()
     order = np.lexsort((turn, whole))
     label = np.empty_like(inputs)
 
     if (times := _times_repeated(np.bincount(whole))) > 1:
         once = order[::times]
-        label[order] = copies([c[once] for c in columns], y[once], in_test_file[once]).repeat(times)
+        label[order] = copies([c[once] for c in columns], y[once], held_out[once]).repeat(times)
         return pd.factorize(label)[0]
 
     if_independent, expected, continuous = _chance_repeats(columns, inputs, whole)

@@ -75,8 +75,8 @@ def _used_width(cells: list[str]) -> int:
 
 def _find_header(head: list[Row], table: Table, source: str) -> int:
     """The fullest row that names the target; else the first full one, unless it holds numbers."""
-    if not count_numbers([str(table.target)]):
-        naming = [row for row in head if fold(table.target) in map(fold, row[1])]
+    if not count_numbers([str(target := table.targets[0])]):
+        naming = [row for row in head if fold(target) in map(fold, row[1])]
         if naming:
             return max(naming, key=lambda row: _filled(row[1]))[0]
     usual = median(_filled(cells) for _, cells in head)
@@ -89,7 +89,14 @@ def _find_header(head: list[Row], table: Table, source: str) -> int:
             f"{source}, line {line} could be data, or a header of years. "
             f"Set `header:` to {line} if it holds the names, or to 0 if there are none."
         )
-    return line if numbered_by_pandas or not count_numbers(cells) else 0
+    is_data = count_numbers(cells) or _recurs(cells, [row for at, row in head if at > line])
+    return line if numbered_by_pandas or not is_data else 0
+
+
+def _recurs(cells: list[str], below: list[list[str]]) -> bool:
+    """Whether most of these cells come again in their own columns, as names do not."""
+    again = {pair for row in below if row != cells for pair in enumerate(row) if pair[1].strip()}
+    return 2 * len(again.intersection(enumerate(cells))) > len(cells)
 
 
 def _columns(rows: Iterator[Row], width: int, source: str) -> pd.DataFrame:

@@ -7,6 +7,7 @@ from redescent.errors import InputError
 MAX_BYTES = 2_000_000_000
 MAX_CELLS = 100_000_000
 MAX_FEATURES = 5_000
+MAX_CLASSES = 1_000
 MIN_ROWS = 20
 
 

@@ -7,6 +7,8 @@ from scipy.spatial.distance import cdist
 
 LINEAR_ROWS, TUNING_ROWS, SCORING_ROWS = 5000, 300, 1200
 """Each fit takes at most so many rows, so that a table of any length takes about a second."""
+SMOOTH_TARGETS = 5
+"""Further targets get the linear fit alone, for the same reason."""
 FEWEST_SPARE_ROWS = 5
 """Residuals with fewer degrees of freedom may all be near zero by chance."""
 
@@ -15,16 +17,21 @@ def noise_variance(x: np.ndarray, y: np.ndarray, cluster: np.ndarray) -> float:
     """What neither a linear fit nor a Gaussian process can predict. It errs upwards.
 
     A row that its cluster repeats counts once, since its copy would predict it without noise.
+    Of several targets, it is the mean.
     """
     order = np.random.default_rng(0).permutation(len(y))[:LINEAR_ROWS]
     _, first = np.unique(np.column_stack([cluster[order], y[order], x[order]]), True, axis=0)
     rows = order[np.sort(first)]
-    x, y = x[rows].astype(float), y[rows].astype(float)
-    if len(y) <= FEWEST_SPARE_ROWS or not np.ptp(y):
+    x, y = x[rows].astype(float), y[rows].astype(float).reshape(len(rows), -1)
+    if len(y) <= FEWEST_SPARE_ROWS or not np.ptp(y, axis=0).any():
         return np.nan
     x = x[:, np.ptp(x, axis=0) > 0]
-    x, unit_y = (x - x.mean(axis=0)) / x.std(axis=0), (y - y.mean()) / y.std()
-    return float(y.var() * min(_linear_residual(x, unit_y), _smooth_residual(x, unit_y)))
+    x, total = (x - x.mean(axis=0)) / x.std(axis=0), 0.0
+    for i, target in enumerate(y.T[np.ptp(y, axis=0) > 0]):
+        unit_y = (target - target.mean()) / target.std()
+        smooth = _smooth_residual(x, unit_y) if i < SMOOTH_TARGETS else np.inf
+        total += target.var() * min(_linear_residual(x, unit_y), smooth)
+    return float(total / y.shape[1])
 
 
 def _linear_residual(x: np.ndarray, y: np.ndarray) -> float:

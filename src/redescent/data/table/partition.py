@@ -33,10 +33,11 @@ def clusters(duplicate: np.ndarray, group: np.ndarray | None) -> np.ndarray:
     return pd.factorize(connected_components(links, directed=False)[1][duplicate])[0]
 
 
-def partition(cluster: np.ndarray, in_test_file: np.ndarray) -> Partition:
-    if separate := in_test_file.any():
-        use = np.where(in_test_file, Use.TEST, Use.TRAIN)
-        use[in_test_file & np.isin(cluster, cluster[~in_test_file])] = Use.LEAKED
+def partition(cluster: np.ndarray, held_out: np.ndarray) -> Partition:
+    """Rows that are `held_out`, if any, never train, and no others test."""
+    if separate := held_out.any():
+        use = np.where(held_out, Use.TEST, Use.TRAIN)
+        use[held_out & np.isin(cluster, cluster[~held_out])] = Use.LEAKED
     else:
         use = np.full(len(cluster), Use.EITHER)
     testable = Use.TEST if separate else Use.EITHER

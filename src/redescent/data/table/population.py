@@ -1,5 +1,6 @@
 """Draws from a prepared table. Every training job imports this, so it imports little."""
 
+import json
 from enum import IntEnum
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,6 +9,7 @@ import netCDF4
 import numpy as np
 
 from redescent import seeds
+from redescent.data.classes import flipped
 from redescent.data.sample import Population, Rows, Sample
 from redescent.errors import InputError
 
@@ -30,7 +32,7 @@ class Use(IntEnum):
     SPARE = 4
     """In a cluster with common rows, but past their number."""
     LEAKED = 5
-    """In the test file, but linked to a training row."""
+    """Held out for testing, but linked to a training row."""
 
 
 def load(path: Path, table: "Table", seed: int) -> Population:
@@ -47,6 +49,7 @@ class TablePopulation:
             )
             self._x = file["x"][:] if file["x"].size <= _BLOCK_CELLS else None
             self._max_n, self._test_rows = int(file.max_n), int(file.test_rows)
+            self.classes = tuple(json.loads(file.class_names))
             self.target_variance = float(file.target_variance)
             self.noise_estimate = float(getattr(file, "noise_estimate", np.nan))
             self.noise_sd = None if np.isnan(file.noise_sd) else float(file.noise_sd)
@@ -72,6 +75,9 @@ class TablePopulation:
         test = test[np.argsort(stream("test order").permutation(len(ids))[cluster], kind="stable")]
 
         training = self._rows(train, stream("train noise"))
+        if share := self._table.label_flips:
+            labels = flipped(training.y, share, len(self.classes), stream("flips"))
+            training = Rows(training.x, labels)
         testing = self._rows(test, stream("test noise"))
         parts = self._part[test].astype(int), self._part[train].astype(int)
         return Sample(*_impute(training, testing, self._common), *parts)
@@ -88,7 +94,9 @@ class TablePopulation:
     def _rows(self, rows: np.ndarray, rng: np.random.Generator) -> Rows:
         x = _read_inputs(self._path, rows) if self._x is None else self._x[rows]
         y = self._y[rows]
-        noise = self._table.label_noise * rng.standard_normal(len(rows))
+        if self.classes:
+            return Rows(x, y)
+        noise = self._table.label_noise * rng.standard_normal(y.shape)
         return Rows(x, y + noise, y if self._table.noise_sd == 0 else None)
 
 

@@ -9,16 +9,15 @@ import pandas as pd
 import xarray as xr
 
 from redescent.config.table import Table
-from redescent.data.table import cells, columns, limits
-from redescent.data.table.codes import refuse_codes
+from redescent.data.table import cells, columns, limits, targets
 from redescent.data.table.columns import Input, Roles
 from redescent.data.table.copies import copies
-from redescent.data.table.names import matching
+from redescent.data.table.interpret import Values, interpret
 from redescent.data.table.noise_estimate import noise_variance
-from redescent.data.table.partition import clusters, partition
+from redescent.data.table.partition import TEST_SHARE, clusters, partition
 from redescent.data.table.population import Use
 from redescent.data.table.reading import Source, read
-from redescent.data.table.ties import is_constant
+from redescent.data.table.ties import equal_rows
 from redescent.errors import InputError
 
 
@@ -36,12 +35,19 @@ def prepare(table: Table) -> xr.Dataset:
     return prepared.assign_attrs(noise_estimate=_noise_estimate(prepared, table))
 
 
+def holds_classes(table: Table) -> bool:
+    """Whether the one target is text, which only `task: classification` can predict."""
+    source = read(table.file, table)
+    first, *others = columns.resolve(list(source.frame), table, source.name).targets
+    return not others and targets.is_text(cells.clean(source.frame[first], table))
+
+
 def _noise_estimate(prepared: xr.Dataset, table: Table) -> float:
-    """The targets' noise variance, where the user has not given it."""
-    if table.noise_sd is not None:
+    """The targets' noise variance, where they are numbers and the user has not given it."""
+    if table.noise_sd is not None or table.classifies:
         return math.nan
     use = prepared["use"].values
-    own = np.count_nonzero(use == Use.TRAIN) or len(use)  # a test file's rows come last
+    own = np.count_nonzero(use == Use.TRAIN) or len(use)  # held-out rows come last
     x, y, cluster = (prepared[name].values[:own] for name in ("x", "y", "cluster"))
     return noise_variance(x, y, cluster) + table.label_noise**2
 
@@ -50,25 +56,30 @@ def prepare_sources(sources: list[Source], table: Table) -> xr.Dataset:
     name, names = sources[0].name, list(sources[0].frame)
     roles = columns.resolve(names, table, name)
     files = [{"name": s.name, "rows": len(s.frame), **s.how} for s in sources]
-    y, inputs, group, in_test_file, decimal = _interpret(sources, roles, table)
-    kept = [column for column in inputs if column.values is not None]
-    x, features = _encode(kept, inputs, len(y), name)
-    duplicate = copies([c.values for c in kept if c.values is not None], y, in_test_file)
-    cluster = clusters(duplicate, group)
-    split = partition(cluster, in_test_file)
+    values = interpret(sources, roles, table)
+    y, held_out = values.y, values.in_test_file
+    if table.split == "last":
+        held_out = np.arange(len(y)) >= (1 - TEST_SHARE) * len(y)
+    kept = [column for column in values.inputs if column.values is not None]
+    x, features = _encode(kept, values.inputs, len(y), name)
+    inputs = [column.values for column in kept if column.values is not None]
+    duplicate = copies(inputs, _as_one_column(y, table), held_out)
+    cluster = clusters(duplicate, values.group)
+    split = partition(cluster, held_out)
     if split.max_n < 2 or split.test_rows < 2:
-        raise InputError(_unsplittable(sources[-1].name, cluster, split.use))
+        raise InputError(_unsplittable(sources[-1].name, cluster, split.use, table))
 
     count = np.bincount(split.use, minlength=len(Use)).tolist()
     total = sum(len(source.frame) for source in sources)
     account = {
         "files": files,
-        "decimal": decimal,
-        "target": roles.target,
-        "columns": _describe(names, roles, inputs),
+        "decimal": values.decimal,
+        "target": ", ".join(roles.targets),
+        "columns": _describe(names, roles, values, table),
         "rows": {
             "read": total,
-            "missing_target": total - len(y),
+            "missing_target": values.without_target,
+            "rare_class": total - len(y) - values.without_target,
             "linked_to_training": count[Use.LEAKED],
             "used": len(y) - count[Use.LEAKED],
             "duplicates": len(y) - int(duplicate.max() + 1),
@@ -79,12 +90,17 @@ def prepare_sources(sources: list[Source], table: Table) -> xr.Dataset:
         },
     }
     noise_sd = math.nan if table.noise_sd is None else math.hypot(table.noise_sd, table.label_noise)
-    by_row = {"y": y, "cluster": cluster.astype(np.int32), "part": split.part, "use": split.use}
+    by_row = {"cluster": cluster.astype(np.int32), "part": split.part, "use": split.use}
     return xr.Dataset(
-        {"x": (("row", "feature"), x), **{key: ("row", value) for key, value in by_row.items()}},
+        {
+            "x": (("row", "feature"), x),
+            "y": (("row", "output")[: y.ndim], y),
+            "row_number": ("row", values.row_number),
+            **{key: ("row", value) for key, value in by_row.items()},
+        },
         coords={"feature": np.array(features, dtype=object)},
         attrs={
-            "target_variance": float(y[~in_test_file].var()) + table.label_noise**2,
+            **_of_target(y[~held_out], values.classes, roles.targets, table),
             "noise_sd": noise_sd,
             "n_features": len(features),
             "rows": len(y) - count[Use.LEAKED],
@@ -95,90 +111,24 @@ def prepare_sources(sources: list[Source], table: Table) -> xr.Dataset:
     )
 
 
-def _interpret(
-    sources: list[Source], roles: Roles, table: Table
-) -> tuple[np.ndarray, list[Input], np.ndarray | None, np.ndarray, str]:
-    """Of the rows with a target: it, the inputs, the groups, which file, and the decimal mark."""
-    places = [f"{source.name}, {source.unit}" for source in sources]
-    index = pd.concat([s.frame.iloc[:, :0] for s in sources], keys=places).index
-
-    def column(name: str) -> pd.Series:
-        return _stack(name, sources, table).set_axis(index)
-
-    if matching(roles.target, list(sources[-1].frame)) is None:
-        raise InputError(
-            f"`test_file`: {sources[-1].name} has no column {roles.target!r}. A test file needs "
-            "the target, to measure errors. Without `test_file:`, test rows come from `file`."
-        )
-    target = column(roles.target)
-    present = target.notna().to_numpy()
-    text = {name: column(name)[present] for name in roles.inputs}
-    numeric = {name for name in text if columns.is_number(text[name], roles)}
-    semicolons = sources[0].how.get("separator") == ";"
-    decimal = cells.decimal_mark(
-        [target, *(text[n] for n in text if n in numeric)], table, semicolons
-    )
-    y = cells.numbers(target[present], decimal, table, is_input=False)
-    keep = ~np.isnan(y)  # a sentinel such as -999.00 shows only once it is parsed
-    in_test_file = (np.arange(len(index)) >= len(sources[0].frame))[present][keep]
-    y, target = y[keep], target[present][keep]
-    _check_target(target[~in_test_file], y[~in_test_file], sources[0].name, limits.MIN_ROWS)
-    if len(sources) > 1:
-        _check_target(target[in_test_file], y[in_test_file], sources[1].name, 3)
-    refuse_codes(target, y, table)
-
-    inputs = []
-    for name in roles.inputs:
-        cleaned = text.pop(name)[keep]
-        if name in numeric:
-            values = cells.numbers(cleaned, decimal, table, is_input=True)
-            inputs.append(columns.number_input(name, values, roles))
-            if inputs[-1].values is not None:
-                refuse_codes(cleaned, values, table)
-        else:
-            inputs.append(columns.text_input(cleaned, roles))
-    group = None if roles.group is None else _groups(column(roles.group)[present][keep])
-    return y, inputs, group, in_test_file, decimal
+def _as_one_column(y: np.ndarray, table: Table) -> np.ndarray:
+    """Equal where the targets are. Classes are counted as they appear, whatever their names."""
+    if table.classifies:
+        return pd.factorize(y)[0]
+    return y if y.ndim == 1 else equal_rows(y.T, len(y))
 
 
-def _stack(name: str, sources: list[Source], table: Table) -> pd.Series:
-    """A column of the file, with that of the test file below it."""
-    parts = []
-    for source in sources:
-        own = name if name in source.frame else matching(name, list(source.frame))
-        if own is None:
-            raise InputError(
-                f"`test_file`: {source.name} has no column {name!r}. Add it, or name it in `drop:`."
-            )
-        parts.append(cells.clean(source.frame[own].reset_index(drop=True), table))
-    if not all(map(cells.is_typed, parts)):
-        mark = table.decimal or "."
-        parts = [cells.as_text(p).str.replace(".", mark) if cells.is_typed(p) else p for p in parts]
-    return pd.concat(parts).rename(name)
-
-
-def _check_target(target: pd.Series, y: np.ndarray, source: str, least: int) -> None:
-    if len(y) < least:
-        raise InputError(
-            f"{source} has {len(y)} rows with a value of {target.name!r}; {least} are needed."
-        )
-    if is_constant(y):
-        raise InputError(f"`target`: {target.name!r} is {y[0]:g} in every row of {source}.")
-    above, last = y[:-1], y[-1]
-    stands_out = len(y) >= limits.MIN_ROWS and abs(last) > abs(above).max() > 0
-    if stands_out and math.isclose(last, above.sum(), rel_tol=1e-4):
-        cell, line = cells.locate(target.iloc[-1:], np.array([True]))
-        raise InputError(
-            f"{cell} is the sum of the rows above. Remove this row of totals, "
-            f"or add {line} to `skip:`."
-        )
-
-
-def _groups(column: pd.Series) -> np.ndarray:
-    if column.isna().any():
-        place, line = column.index[column.isna().argmax()]
-        raise InputError(f"{place} {line}: the `group` column {column.name!r} has no value.")
-    return columns.labels(column, as_written=False)[0]
+def _of_target(y: np.ndarray, classes: list[str], names: list[str], table: Table) -> dict[str, Any]:
+    counts = np.bincount(y, minlength=len(classes)) if classes else np.array([])
+    variances = counts / len(y) * (1 - counts / len(y)) if classes else y.var(axis=0)
+    return {
+        "target_names": json.dumps(names),
+        "transform": table.transform,
+        "class_names": json.dumps(classes),
+        "class_counts": json.dumps(counts.tolist()),
+        "n_outputs": len(classes or names),
+        "target_variance": float(variances.mean()) + table.label_noise**2,
+    }
 
 
 def _encode(
@@ -201,11 +151,11 @@ def _encode(
     return np.concatenate([column.encoded() for column in kept], axis=1, dtype=float), features
 
 
-def _unsplittable(source: str, cluster: np.ndarray, use: np.ndarray) -> str:
+def _unsplittable(source: str, cluster: np.ndarray, use: np.ndarray, table: Table) -> str:
     if leaked := (use == Use.LEAKED).sum():
         return (
-            f"`test_file`: {leaked:,} rows of {source} repeat a training row or its group, "
-            "which leaves too few to test on."
+            f"`{'test_file' if table.test_file else 'split'}`: {leaked:,} rows of {source} repeat "
+            "a training row or its group, which leaves too few to test on."
         )
     sizes = np.bincount(cluster)
     return (
@@ -215,9 +165,21 @@ def _unsplittable(source: str, cluster: np.ndarray, use: np.ndarray) -> str:
     )
 
 
-def _describe(names: list[str], roles: Roles, inputs: list[Input]) -> list[dict[str, Any]]:
-    entries = {column.name: column.account() for column in inputs}
-    entries[roles.target] = columns.entry(roles.target, "target", "")
+def _of_classes(names: list[str]) -> str:
+    first: dict[str, str] = {}
+    for name in names:
+        if (other := first.setdefault(name.casefold(), name)) != name:
+            return f"{len(names):,} classes; letter case counts, so {other!r} is not {name!r}"
+    return f"{len(names):,} classes" if names else ""
+
+
+def _describe(names: list[str], roles: Roles, values: Values, table: Table) -> list[dict[str, Any]]:
+    entries = {column.name: column.account() for column in values.inputs}
+    note = {"none": "", "log": "its natural logarithm", "log1p": "the logarithm of 1 + its value"}
+    entries |= {
+        name: columns.entry(name, "target", _of_classes(values.classes) or note[table.transform])
+        for name in roles.targets
+    }
     if roles.group is not None:
         entries[roles.group] = columns.entry(roles.group, "group", "never split")
     return [
