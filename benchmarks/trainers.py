@@ -107,7 +107,7 @@ def _jax_loss(layers, parameters, statistics, x, y):
             z = (z - mean) * scale + parameters[f"{i}.norm.bias"]
         if layer.skip_inputs:
             z = z + linear(f"{i}.skip", earlier)
-        earlier, x = x, jax.nn.relu(z) if layer.relu else z
+        earlier, x = x, jax.nn.relu(z) if layer.activation == "relu" else z
     return ((x[:, 0] - y) ** 2).mean(), updated
 
 
@@ -123,7 +123,7 @@ def jax_scan(model, task, **options):
     def start(key):
         # As in the engines, a bias that batch norm cancels costs nothing.
         cancelled = {f"{i}.linear.bias" for i, layer in enumerate(layers) if layer.norm}
-        initial = networks.initial_parameters(layers, model.init_std, key)
+        initial = networks.initial_parameters(layers, model, key)
         parameters = {name: value.T for name, value in initial.items() if name not in cancelled}
         statistics = {
             i: np.float32([[0], [1]]).repeat(layer.outputs, 1)

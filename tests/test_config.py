@@ -51,7 +51,6 @@ def grids(text, name="s"):
             "studies: {s: {training: {batch_size: all}}}",
             "batch_size: should be a whole number from",
         ),
-        ("studies: {s: {training: {momentum: 0.9}}}", "studies.s.training: momentum belongs to"),
         (
             "studies: {s: {analyses: [decent]}}",
             "studies.s.analyses.0: `decent` is not a choice; did",

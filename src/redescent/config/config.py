@@ -13,6 +13,7 @@ from redescent.config.base import Name, Positive, Settings, Several, Whole, no_s
 from redescent.config.data import Data
 from redescent.config.models import Model
 from redescent.config.studies import AnyStudy
+from redescent.config.training import still_read
 from redescent.errors import InputError
 
 _BUNDLE = Path(__file__).parents[1] / "bundle"
@@ -64,7 +65,7 @@ def load(own: Mapping[str, Any]) -> Config:
 def changed_study(study: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
     """Groups of options, such as `training`, change key by key. All else is replaced."""
     groups = {
-        key: study[key] | value
+        key: still_read(study[key], value) | value
         for key, value in changes.items()
         if key not in ("ladder", "sweep") and isinstance(value, dict) and key in study
         if isinstance(study[key], dict)

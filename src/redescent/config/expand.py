@@ -44,6 +44,14 @@ def grid_study(config: Config, name: str, where: str, seen: tuple[str, ...] = ()
 
 
 def variants(config: Config, name: str, study: Study) -> list[Variant]:
+    found = _variants(config, name, study)
+    for variant in found:
+        if fault := variant.study.training.fault():
+            raise InputError(f"studies.{name}.training: {fault}")
+    return found
+
+
+def _variants(config: Config, name: str, study: Study) -> list[Variant]:
     where = f"studies.{name}"
     plain = _variant(config, name, name, study, {}, where)
     if study.ladder:

@@ -4,7 +4,7 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
-from redescent.config.base import Positive
+from redescent.config.base import NonNegative, Positive
 from redescent.config.model_kind import Imported, Kind
 from redescent.config.sweeps import MOST_LAYERS, Ascending, Depth, Size, Sweepable
 from redescent.config.training import SINGLE_PRECISION, Training
@@ -27,14 +27,29 @@ class Network(Neural):
     """The width of every hidden layer."""
     depth: Sweepable[Depth] = 1
     """The number of hidden layers of that `width`. A list is a sweep."""
+    activation: Literal["relu", "tanh", "gelu", "linear"] = "relu"
+    """What follows each hidden layer. `gelu` is the exact one, as in PyTorch."""
+    bias: bool = True
+    """Each linear layer adds a constant."""
+    init: Literal["normal", "pytorch"] = "normal"
+    """Normal weights and zero biases or, as in `nn.Linear`, both uniform within ±1 / √fan-in."""
+    init_scale: Annotated[NonNegative, SINGLE_PRECISION] = 1.0
+    """The SD of normal initial weights, times the root of their fan-in."""
     init_std: Annotated[Positive, SINGLE_PRECISION] | None = None
-    """The SD of the initial weights. Without it their variance is 1 / fan-in."""
+    """One SD for the normal initial weights of all layers, in place of `init_scale`."""
     batch_norm: bool = False
-    """Normalise before each ReLU."""
+    """Normalise before each activation."""
 
     def _check(self) -> None:
         if (self.hidden is None) == (self.width is None) or (self.width is None and self.depth > 1):
             raise ValueError("give either `hidden`, or `width` and `depth`")
+        scales = (self.init == "pytorch") + (self.init_scale != 1) + (self.init_std is not None)
+        if scales > 1:
+            raise ValueError("give only one of `init: pytorch`, `init_scale` and `init_std`")
+        if self.widths and not self.init_scale:
+            raise ValueError("hidden layers never leave zero; give an `init_scale` above it")
+        if not self.widths and self.activation not in ("relu", "linear"):
+            raise ValueError("`activation` needs a hidden layer")
 
     def fault(self, features: int, training: Training | None, n: int) -> str:
         if self.batch_norm and training and training.rows_per_batch(n) < 2:
@@ -47,7 +62,7 @@ class Network(Neural):
 
 
 class Mlp(Network):
-    """A plain ReLU network. `hidden: []` is a linear model."""
+    """A plain network. `hidden: []` is a linear model."""
 
     kind: Literal["mlp"]
 
@@ -57,7 +72,7 @@ class Skip(Network):
 
     kind: Literal["skip"]
     batch_norm: bool = True
-    """Normalise before each ReLU."""
+    """Normalise before each activation."""
 
     def _check(self) -> None:
         super()._check()

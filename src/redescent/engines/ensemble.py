@@ -18,9 +18,14 @@ class Task:
     inputs: dict[str, np.ndarray]
     """Scaled sets of shape (runs, rows, features). The one named `train` is trained on."""
     targets: np.ndarray
+    """Of shape (runs, rows) or (runs, rows, outputs), as are predictions. Classes are one-hot."""
     init_keys: list[int]
     order_keys: list[int]
     device: str = "cpu"
+
+    @property
+    def outputs(self) -> int:
+        return self.targets.shape[2] if self.targets.ndim == 3 else 1
 
 
 class Ensemble(Protocol):

@@ -13,13 +13,15 @@ NORM_MOMENTUM = 0.1
 
 @dataclass(frozen=True)
 class Layer:
-    """relu(norm(linear(x)) + skip(the previous layer's x)), or those parts that it has."""
+    """activation(norm(linear(x)) + skip(the previous layer's x)), or the parts that it has."""
 
     inputs: int
     outputs: int
     norm: bool = False
-    relu: bool = False
+    activation: str = "linear"
     skip_inputs: int = 0
+    bias: bool = True
+    """Of `linear` and `skip`. Batch norm always has its own."""
 
     def shapes(self) -> dict[str, tuple[int, ...]]:
         """Its parameter tensors, under PyTorch's names."""
@@ -31,10 +33,11 @@ class Layer:
                 "skip.weight": (self.outputs, self.skip_inputs),
                 "skip.bias": (self.outputs,),
             }
-        return shapes
+        absent = () if self.bias else ("linear.bias", "skip.bias")
+        return {name: shape for name, shape in shapes.items() if name not in absent}
 
 
-def layers(model: Network, features: int) -> list[Layer]:
+def layers(model: Network, features: int, outputs: int = 1) -> list[Layer]:
     skips = isinstance(model, Skip)
     widths = [features, *model.widths, *([5, 2] if skips else [])]
     hidden = [
@@ -42,12 +45,13 @@ def layers(model: Network, features: int) -> list[Layer]:
             inputs=widths[i],
             outputs=widths[i + 1],
             norm=model.batch_norm,
-            relu=True,
+            activation=model.activation,
             skip_inputs=widths[i - 1] if skips and i % 2 else 0,  # the end of a skipping block
+            bias=model.bias,
         )
         for i in range(len(widths) - 1)
     ]
-    return [*hidden, Layer(widths[-1], 1)]
+    return [*hidden, Layer(widths[-1], outputs, bias=model.bias)]
 
 
 def shapes(network: list[Layer]) -> dict[str, tuple[int, ...]]:
@@ -62,15 +66,20 @@ def count_parameters(network: list[Layer]) -> int:
     return sum(prod(shape) for shape in shapes(network).values())
 
 
-def initial_parameters(
-    network: list[Layer], init_std: float | None, key: int
-) -> dict[str, np.ndarray]:
-    """Gaussian weights, zero biases, and batch norm that starts as plain standardisation."""
-    random = np.random.default_rng(key)
+def initial_parameters(network: list[Layer], model: Network, key: int) -> dict[str, np.ndarray]:
+    """Batch norm starts as plain standardisation, and the bias that it cancels stays at zero."""
+    random, sizes = np.random.default_rng(key), shapes(network)
 
-    def start(name: str, shape: tuple[int, ...]) -> np.ndarray:
-        if len(shape) == 2:
-            return random.normal(0, init_std or shape[1] ** -0.5, shape)
-        return np.full(shape, name.endswith("norm.weight"))
+    def start(name: str) -> np.ndarray:
+        layer, part, tensor = name.split(".")
+        shape, scale = sizes[name], sizes[f"{layer}.{part}.weight"][-1] ** -0.5
+        if part == "norm":
+            return np.full(shape, tensor == "weight")
+        cancelled = (part, tensor) == ("linear", "bias") and network[int(layer)].norm
+        if model.init == "pytorch" and not cancelled:
+            return random.uniform(-scale, scale, shape)
+        if tensor == "weight":
+            return random.normal(0, model.init_std or model.init_scale * scale, shape)
+        return np.zeros(shape)
 
-    return {name: start(name, shape).astype(np.float32) for name, shape in shapes(network).items()}
+    return {name: start(name).astype(np.float32) for name in sizes}

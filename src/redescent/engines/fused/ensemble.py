@@ -40,7 +40,7 @@ class FusedEnsemble:
         self.states[:, layout.running_statistics()[1]] = 1
         positions = {name: layout.positions(name) for name in layout.shapes}
         for state, key in zip(self.states, task.init_keys, strict=True):
-            for name, values in networks.initial_parameters(network, model.init_std, key).items():
+            for name, values in networks.initial_parameters(network, model, key).items():
                 state[positions[name]] = values
         self._weights = np.concatenate([at.ravel() for at in positions.values() if at.ndim == 2])
         self._machine = kernel.Machine(

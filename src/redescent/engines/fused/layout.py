@@ -129,7 +129,7 @@ class Layout:
             if layer.skip_inputs:
                 skip = {"x": values[i - 1], "dx": gradients[i - 1], "adds_to_y": True}
                 operations.append(self._tensors(i, "skip") | skip | y)
-            operations[-1]["relu"] = layer.relu
+            operations[-1]["relu"] = layer.activation == "relu"
         fields = OPERATION.names or ()
         rows = [
             tuple((shared | operation).get(field, 0) for field in fields)

@@ -18,7 +18,7 @@ class Layer(nn.Module):
         self.linear.bias.requires_grad_(not layer.norm)
         self.norm = norm if layer.norm else nn.Identity()
         self.skip = nn.Linear(layer.skip_inputs, layer.outputs) if layer.skip_inputs else None
-        self.activation = nn.ReLU() if layer.relu else nn.Identity()
+        self.activation = nn.ReLU() if layer.activation == "relu" else nn.Identity()
 
     def forward(self, x: Tensor, earlier: Tensor) -> Tensor:
         y = self.norm(self.linear(x))
@@ -47,7 +47,7 @@ def own(model: Module, features: int, key: int) -> nn.Module:
 def built_in(model: Network, features: int, key: int) -> nn.Module:
     layers = networks.layers(model, features)
     network = Layers(map(Layer, layers))
-    initial = networks.initial_parameters(layers, model.init_std, key)
+    initial = networks.initial_parameters(layers, model, key)
     for name, parameter in network.named_parameters():
         parameter.data = torch.from_numpy(initial[name])
     return network
