@@ -21,3 +21,5 @@ dependencies:
   - scipy=1.17.1
   - threadpoolctl=3.7.0
   - xarray=2026.9.0
+  - pip
+  - pip: [mnist1d==0.0.2.post1]  # not on conda-forge

@@ -18,7 +18,9 @@ def pip_pins(text):
 
 
 def dependencies(name):
-    return yaml.safe_load((ROOT / "envs" / name).read_text())["dependencies"]
+    """Conda's own, then those that it leaves to pip."""
+    *own, _, through_pip = yaml.safe_load((ROOT / "envs" / name).read_text())["dependencies"]
+    return [*own, *(line.replace("==", "=") for line in through_pip["pip"])]
 
 
 PIP_LIST = (ROOT / "envs/requirements.txt").read_text()
