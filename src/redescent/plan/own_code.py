@@ -136,32 +136,45 @@ def _trying(what: str) -> Iterator[None]:
         raise InputError(f"{what} failed with {type(error).__name__}: {error}") from error
 
 
-def try_model(model: Imported, features: int) -> Any:
-    is_module = isinstance(model, Module)
-    inputs = [features] if is_module else []
-    arguments = [*map(str, inputs), *(f"{key}={value!r}" for key, value in model.keywords.items())]
-    call = f"{model.path}({', '.join(arguments)})"
-    with _trying(call):
-        made = locate(model.path)(*inputs, **model.keywords)
-    if is_module:
-        _try_module(made, call, features)
-    elif not all(hasattr(made, name) for name in ("fit", "predict", "get_params", "set_params")):
+def try_model(model: Imported, features: int, outputs: int = 1) -> Any:
+    if isinstance(model, Module):
+        return _try_module(model, features, outputs)
+    made, call = _made(model.path, **model.keywords)
+    if not all(hasattr(made, name) for name in ("fit", "predict", "get_params", "set_params")):
         raise InputError(
             f"{call} is not a scikit-learn regressor: it needs `fit`, `predict`, and the"
             " `get_params` and `set_params` of BaseEstimator"
         )
-    elif hasattr(made, "_parameter_constraints"):  # scikit-learn's own would wait until `fit`
+    if hasattr(made, "_parameter_constraints"):  # scikit-learn's own would wait until `fit`
         with _trying(call):
             made._validate_params()
     return made
 
 
-def _try_module(module: object, call: str, features: int) -> None:
+def _made(path: str, /, *inputs: int, **keywords: Any) -> tuple[Any, str]:
+    """The model, and the call that made it."""
+    arguments = [*map(str, inputs), *(f"{key}={value!r}" for key, value in keywords.items())]
+    with _trying(call := f"{path}({', '.join(arguments)})"):
+        return locate(path)(*inputs, **keywords), call
+
+
+def _try_module(model: Module, features: int, outputs: int) -> Any:
     import torch
 
+    from redescent.engines.torch.network import own_keywords
+
+    with _trying(model.path):
+        keywords = own_keywords(model, outputs)
+    module, call = _made(model.path, features, **keywords)
     if not isinstance(module, torch.nn.Module) or not list(module.parameters()):
         raise InputError(f"{call} is not an nn.Module with parameters")
     with _trying(f"{call}, called on a tensor of {ROWS} rows and {features} columns,"):
         shape = tuple(module(torch.linspace(-1, 1, ROWS * features).view(ROWS, -1)).shape)
-    if shape not in ((ROWS,), (ROWS, 1)):
+    if outputs == 1 and shape not in ((ROWS,), (ROWS, 1)):
         raise InputError(f"{call} must give one number a row, not shape {shape} for {ROWS} rows")
+    if outputs > 1 and shape != (ROWS, outputs):
+        raise InputError(
+            f"{call} must give {outputs} numbers a row, one for each class or target, not shape"
+            f" {shape} for {ROWS} rows. An argument named `outputs` is given that number"
+        )
+    return module

@@ -1,5 +1,6 @@
 """What differs between a CPU and a GPU."""
 
+import gc
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -95,6 +96,7 @@ class GraphedStep:
         return loss
 
     def _capture(self, x: Tensor, y: Tensor) -> _Capture:
+        gc.collect()  # to free an earlier graph during this capture would be an error
         graph = torch.cuda.CUDAGraph()
         try:
             with torch.cuda.graph(graph, stream=self.stream):

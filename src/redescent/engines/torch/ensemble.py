@@ -7,8 +7,9 @@ from torch import Tensor, nn
 from redescent.config.models import Trained
 from redescent.config.networks import Module
 from redescent.engines.batches import batch_edges, shuffle, shuffle_unit
-from redescent.engines.ensemble import ADAM_EPSILON, Task
+from redescent.engines.ensemble import Task
 from redescent.engines.torch.device import find_device, replayed, seeded, upload
+from redescent.engines.torch.learner import Learner, losses
 from redescent.engines.torch.network import build
 from redescent.engines.torch.stack import Stack
 from redescent.errors import InputError
@@ -21,28 +22,31 @@ class TorchEnsemble:
         self.task, self.training = task, task.training
         self.device = device = find_device(task.device)
         self.inputs = {k: torch.tensor(x, dtype=dtype).to(device) for k, x in task.inputs.items()}
-        self.targets = torch.tensor(task.targets, dtype=dtype).to(device)
-        _, n, features = task.inputs["train"].shape
+        runs, n, features = task.inputs["train"].shape
+        self.targets = torch.tensor(task.targets, dtype=dtype).to(device).reshape(runs, n, -1)
         self.batch_sizes = np.diff(batch_edges(self.training, n)).tolist()
-        self.stack = Stack((build(model, features, key) for key in task.init_keys), device, dtype)
+        modules = (build(model, features, key, task.outputs) for key in task.init_keys)
+        self.stack = Stack(modules, task.outputs, device, dtype)
         self.parameters, self.buffers = self.stack.parameters, self.stack.buffers
         self.n_parameters = sum(p[0].numel() for p in self.parameters.values())
         if isinstance(model, Module):
             self._suit_own_module(model.path)
-        self.optimizer = self._optimizer()
+        # It does not refer back to the ensemble, whose graphs are so freed along with it.
+        self.learner = Learner(self.stack, self.training, device)
+        self.optimizer = self.learner.optimizer
         self._prepare_step()
 
     def _suit_own_module(self, path: str) -> None:
         """Try the module, and take its runs one by one if it does what `vmap` cannot."""
-        if (unstackable := self._rehearse()) is None:
+        if not (unstackable := self._rehearse()):
             return
         self.stack.vectorised = False
-        if (error := self._rehearse()) is not None:
+        if error := self._rehearse():
             shape = self.batch_sizes[-1], self.inputs["train"].shape[2]
-            raise InputError(f"{path} fails on a batch of shape {shape}: {error}") from error
+            raise InputError(f"{path} fails on a batch of shape {shape}: {error}")
         print(f"{path} trains one run at a time, as vmap cannot take it: {unstackable}", flush=True)
 
-    def _rehearse(self) -> Exception | None:
+    def _rehearse(self) -> str:
         """What goes wrong in a step and a prediction, neither of which leaves a trace."""
         rows = self.batch_sizes[-1]
         x, y = self.inputs["train"][:, :rows], self.targets[:, :rows]
@@ -50,56 +54,27 @@ class TorchEnsemble:
         trained = [p for p in self.parameters.values() if p.requires_grad]
         with seeded(self.device, 0):
             try:
-                torch.autograd.grad(self._losses(x, y)[0].sum(), trained, allow_unused=True)
+                objective, _ = losses(self.stack, self.training, x, y)
+                torch.autograd.grad(objective.sum(), trained, allow_unused=True)
                 self.stack(x, training=False)
             except InputError:
                 raise
             except Exception as error:  # a user's code may raise anything
-                return error
+                return f"{type(error).__name__}: {error}"
             finally:
                 self.buffers.update(buffers)
-        return None
-
-    def _optimizer(self) -> torch.optim.Optimizer:
-        """Both optimisers treat each entry alone, so one of them serves the whole stack."""
-        training, tensors = self.training, list(self.parameters.values())
-        rate, decay = training.learning_rate, training.weight_decay
-        if training.optimizer == "sgd":
-            return torch.optim.SGD(tensors, rate, training.momentum, weight_decay=decay)
-        graphed = self.device.type == "cuda" and self.stack.vectorised
-        return torch.optim.Adam(
-            tensors, rate, training.betas, ADAM_EPSILON, decay, fused=True, capturable=graphed
-        )
+        return ""
 
     def _prepare_step(self) -> None:
         """What `vmap` cannot take mostly branches on values, and a graph cannot do that either."""
-        self.step = replayed(self._step, self.device) if self.stack.vectorised else self._step
-
-    def _input_gradient_norm(self, x: Tensor) -> Tensor:
-        """Equation (6)'s mean L1 norm, in evaluation mode, where batch norm mixes no rows."""
-        x = x.detach().requires_grad_()
-        (slope,) = torch.autograd.grad(self.stack(x, training=False).sum(), x, create_graph=True)
-        return slope.abs().sum(2).mean(1)
-
-    def _losses(self, x: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
-        """What each run minimises, and its mean squared error."""
-        loss = mse = (self.stack(x, training=True) - y).square().mean(1)
-        if self.training.gradient_penalty:
-            loss = mse + self.training.gradient_penalty * self._input_gradient_norm(x)
-        return loss, mse
-
-    def _step(self, x: Tensor, y: Tensor) -> Tensor:
-        self.optimizer.zero_grad()
-        loss, mse = self._losses(x, y)
-        loss.sum().backward()
-        self.optimizer.step()
-        return mse.detach()
+        step = self.learner.step
+        self.step = replayed(step, self.device) if self.stack.vectorised else step
 
     def _shuffled(self, epoch: int) -> tuple[Tensor, Tensor]:
         x, y = self.inputs["train"], self.targets
         if not (unit := shuffle_unit(self.training, y.shape[1])):
             return x, y
-        order = np.empty(y.shape, np.int64)
+        order = np.empty(y.shape[:2], np.int64)
         for rows, key in zip(order, self.task.order_keys, strict=True):
             shuffle(rows, unit, np.uint64(key), epoch)
         index = torch.arange(len(y), device=self.device)[:, None], upload(order, self.device)
@@ -109,6 +84,7 @@ class TorchEnsemble:
         """Give the device an epoch's work without waiting for it. Returns the batch loss."""
         sizes, (x, y) = self.batch_sizes, self._shuffled(epoch)
         total = torch.zeros(len(y), dtype=torch.float64, device=self.device)
+        self.learner.begin(epoch)
         with seeded(self.device, self.task.order_keys[0] ^ epoch):  # a resumed run repeats dropout
             for inputs, targets in zip(x.split(sizes, 1), y.split(sizes, 1), strict=True):
                 total.add_(self.step(inputs, targets), alpha=targets.shape[1])
@@ -124,10 +100,11 @@ class TorchEnsemble:
         chunks = self.inputs[inputs].split(PREDICTED_ROWS, 1)
         with seeded(self.device, self.task.order_keys[0]):  # some modules are random even here
             predictions = torch.cat([self.stack(x, training=False) for x in chunks], 1)
-        return predictions.numpy(force=True)[runs]
+        shape = *predictions.shape[:2], *self.task.targets.shape[2:]
+        return predictions.numpy(force=True).reshape(shape)[runs]
 
     def moment_norms(self) -> np.ndarray:
-        first = "exp_avg" if self.training.optimizer == "adam" else "momentum_buffer"
+        first = "momentum_buffer" if self.training.optimizer == "sgd" else "exp_avg"
         norms = torch.zeros(len(self.targets), 2, dtype=torch.float64, device=self.device)
         for state in self.optimizer.state.values():
             for i, name in enumerate((first, "exp_avg_sq")):
@@ -137,7 +114,7 @@ class TorchEnsemble:
 
     def weights(self) -> np.ndarray:
         matrices = [p.flatten(1) for p in self.parameters.values() if p.ndim > 2]
-        return torch.cat([self.targets[:, :0], *matrices], 1).numpy(force=True)
+        return torch.cat([self.targets[:, :0, 0], *matrices], 1).numpy(force=True)
 
     @torch.no_grad()
     def inactive_share(self) -> np.ndarray:

@@ -10,7 +10,9 @@ from redescent.errors import InputError
 
 
 class Stack:
-    def __init__(self, modules: Iterable[nn.Module], device: torch.device, dtype: torch.dtype):
+    def __init__(
+        self, modules: Iterable[nn.Module], outputs: int, device: torch.device, dtype: torch.dtype
+    ) -> None:
         prepared = [_with_all_tensors_registered(module).to(dtype) for module in modules]
         parameters, buffers = stack_module_state(prepared)
         self.parameters = {
@@ -18,7 +20,7 @@ class Stack:
             for name, p in parameters.items()
         }
         self.buffers = {name: buffer.to(device) for name, buffer in buffers.items()}
-        self.module = prepared[0].to(device)
+        self.module, self.outputs = prepared[0].to(device), outputs
         self.vectorised = True
         """Whether the runs go through `vmap` together, or through the module one by one."""
 
@@ -27,7 +29,7 @@ class Stack:
         return self.parameters | self.buffers
 
     def __call__(self, x: Tensor, training: bool) -> Tensor:
-        """From inputs of shape (runs, rows, features) to outputs of shape (runs, rows)."""
+        """From inputs of shape (runs, rows, features) to those of shape (runs, rows, outputs)."""
         self.module.train(training)
         if self.vectorised:
             return vmap(self._call, randomness="different")(self.tensors, x)
@@ -47,10 +49,16 @@ class Stack:
         for name in self.buffers:
             if after[name] is not tensors[name]:  # `self.buffer = ...` in `forward`
                 tensors[name].copy_(after[name].detach())
-        if not isinstance(y, Tensor) or y.numel() != len(x):
-            found = f"shape {tuple(y.shape)}" if isinstance(y, Tensor) else f"a {type(y).__name__}"
-            raise InputError(f"the model must give one number a row, not {found}")
-        return y.reshape(len(x))
+        return by_row(y, len(x), self.outputs)
+
+
+def by_row(y: object, rows: int, outputs: int) -> Tensor:
+    """A module's result as (rows, outputs), in which only axes of length 1 may differ."""
+    if isinstance(y, Tensor) and [*y.squeeze().shape] == [k for k in (rows, outputs) if k > 1]:
+        return y.reshape(rows, outputs)
+    found = f"shape {tuple(y.shape)}" if isinstance(y, Tensor) else f"a {type(y).__name__}"
+    wanted = "one number a row" if outputs == 1 else f"{outputs} numbers a row"
+    raise InputError(f"the model must give {wanted}, not {found} for {rows} rows")
 
 
 def _with_all_tensors_registered(module: nn.Module) -> nn.Module:
