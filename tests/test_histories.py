@@ -14,7 +14,6 @@ from redescent.config.grid import Grid
 from redescent.figures import curves
 from redescent.training import aggregate
 from redescent.training.epochs import histogram_epochs, recorded_epochs, snapshot_epochs
-from redescent.training.record import mean_square
 
 NET = {"net": {"kind": "mlp", "width": 30}}
 
@@ -157,11 +156,12 @@ def test_a_study_whose_runs_all_diverged_is_drawn_and_says_so(tmp_path):
     assert "net (4 of 4 runs diverged)" in [text.get_text() for text in figure.legends[0].texts]
 
 
-def test_a_long_test_set_is_scored_to_the_same_bits_alone_and_beside_others():
-    residuals = np.random.default_rng(0).normal(size=(9, 20_001))
-    alone = [mean_square(row[None].copy())[0] for row in residuals]
-    np.testing.assert_array_equal(mean_square(residuals), alone)
-    np.testing.assert_allclose(alone, np.mean(residuals**2, axis=1), rtol=1e-13)
+def test_a_long_test_set_is_scored_to_the_same_bits_alone_and_beside_others(tmp_path, monkeypatch):
+    study = {"models": {"m": {"kind": "least_squares"}}, "test_size": 20_001, "draws": 4}
+    together = build(tmp_path / "together", **study)
+    monkeypatch.setattr("redescent.plan.blocks.BLOCK_RUNS", 1)
+    alone = build(tmp_path / "alone", **study)
+    np.testing.assert_array_equal(together["test_mse"], alone["test_mse"])
 
 
 def test_a_history_names_every_version_that_trained_it(tmp_path, monkeypatch):

@@ -50,12 +50,21 @@ TRAIN_ERROR_RATE = _of_classes("train", "error_rate", "error rate", 1e-4)
 TEST_ERROR_RATE = _of_classes("test", "error_rate", "error rate", 1e-4)
 TRAIN_CROSS_ENTROPY = _of_classes("train", "cross_entropy", "cross-entropy", 1e-12)
 TEST_CROSS_ENTROPY = _of_classes("test", "cross_entropy", "cross-entropy", 1e-12)
+STOPPED_ERROR_RATE = Measure(
+    "stopped_test_error_rate",
+    "early-stopped test error rate",
+    "Test error rate, stopped early",
+    ("part_stopped_error_rate", "part_stopped_rows"),
+    squared=False,
+    floor=1e-4,
+)
 
 ON_TRAINING_ROWS = {
     TEST: TRAIN,
     MISS_RATE: TRAIN,
     STOPPED: TRAIN,
     TEST_ERROR_RATE: TRAIN_ERROR_RATE,
+    STOPPED_ERROR_RATE: TRAIN_ERROR_RATE,
     TEST_CROSS_ENTROPY: TRAIN_CROSS_ENTROPY,
 }
 """For each measure that can get a verdict, the training error that goes with it."""

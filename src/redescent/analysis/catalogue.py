@@ -1,10 +1,19 @@
 """Every analysis and figure, declared once. The config, plan and report derive from this."""
 
+from collections.abc import Callable
 from typing import Any
 
 from redescent.analysis.declaration import Analysis, Figure, Requirement
-from redescent.config.data import knows_noise
-from redescent.measures import MISS_RATE, STOPPED, TEST
+from redescent.config.data import has_error_rate, knows_noise
+from redescent.measures import (
+    MISS_RATE,
+    STOPPED,
+    STOPPED_ERROR_RATE,
+    TEST,
+    TEST_CROSS_ENTROPY,
+    TEST_ERROR_RATE,
+    Measure,
+)
 
 LEAST_DRAWS = 3
 """The fewest that a jackknife over pairs of draws can use."""
@@ -14,15 +23,20 @@ GEOMETRIC = "Test error, variance and effective parameters are geometric means."
 def _has_closed_form(variant: Any) -> bool:
     data = variant.grid.data
     models = [model.model_dump() for model in variant.grid.models.values()]
-    return (data.kind, data.standardise) == ("gaussian", "none") and all(
-        model["kind"] in ("least_squares", "ridge", "gradient_descent")
-        and not model.get("intercept")
-        and model.get("penalty", True)
-        for model in models
+    return (
+        (data.kind, data.standardise) == ("gaussian", "none")
+        and not data.classes
+        and all(
+            model["kind"] in ("least_squares", "ridge", "gradient_descent")
+            and not model.get("intercept")
+            and model.get("penalty", True)
+            for model in models
+        )
     )
 
 
 NETWORK: Requirement = lambda v: v.has_networks, "a network"
+NUMBERS: Requirement = lambda v: not v.grid.data.classifies, "a numeric target, not classes"
 JACKKNIFE: Requirement = lambda v: v.grid.draws >= LEAST_DRAWS, f"at least {LEAST_DRAWS} draws"
 SIZES: Requirement = lambda v: len(v.grid.sample_sizes) > 1, "several sample sizes"
 
@@ -38,19 +52,33 @@ BY_EPOCH = Figure(
     requires=(NETWORK,),
     caption=f"Bias², variance and complexity over training, at the largest n. {GEOMETRIC}",
 )
-MEASURES = {"descent": TEST, "bounded_descent": MISS_RATE, "stopped_descent": STOPPED}
-"""What each verdict judges."""
+
+
+def _loss(grid: Any) -> Measure:
+    """Least squares and forests do not minimise cross-entropy, whatever `training` says."""
+    uses_it = any(m.trained or m.kind == "logistic" for m in grid.models.values())
+    return TEST_CROSS_ENTROPY if uses_it and grid.training.loss == "cross_entropy" else TEST
+
+
+VERDICTS: dict[str, Callable[[Any], Measure]] = {
+    "descent": lambda grid: TEST_ERROR_RATE if has_error_rate(grid.data) else TEST,
+    "loss_descent": _loss,
+    "bounded_descent": lambda grid: MISS_RATE,
+    "stopped_descent": lambda grid: STOPPED_ERROR_RATE if has_error_rate(grid.data) else STOPPED,
+}
+"""What each verdict judges, in a study's grid."""
 
 
 def _verdict(name: str, caption: str = "", *requires: Requirement) -> Analysis:
     """With a caption, its measure is drawn beside the usual test error."""
-    judged = {"variable": MEASURES[name].variable}
-    beside = Figure(
-        "curves:draw_beside", f"summary descent={name}", lambda v: judged, caption=caption
-    )
+
+    def judged(v: Any) -> dict[str, str]:
+        return {"variable": VERDICTS[name](v.grid).variable}
+
+    beside = Figure("curves:draw_beside", f"summary descent={name}", judged, caption=caption)
     return Analysis(
         "descent",
-        settings=lambda v: judged | dict(v.study.descent),
+        settings=lambda v: judged(v) | dict(v.study.descent),
         requires=requires,
         rule="test_descent",
         figures={name: beside} if caption else {},
@@ -62,7 +90,7 @@ def _verdicts_side_by_side(name: str) -> Analysis:
     figure = Figure(
         "ladders:draw",
         f"summaries=each_summary descent={name}",
-        lambda v: {"variable": MEASURES[name].variable, "setting": v.swept},
+        lambda v: {"variable": VERDICTS[name](v.grid).variable, "setting": v.swept},
         caption="The error and its answer under each setting. A triangle marks a significant peak.",
     )
     return Analysis(
@@ -79,6 +107,12 @@ ANALYSES = {
     "bounded_descent": _verdict(
         "bounded_descent",
         "Test error beside a bounded one: the share of rows missed by over half the targets' SD.",
+        NUMBERS,
+    ),
+    "loss_descent": _verdict(
+        "loss_descent",
+        "The share of test rows in the wrong class, beside the loss that training minimises.",
+        (lambda v: has_error_rate(v.grid.data), "classes"),
     ),
     "stopped_descent": _verdict(
         "stopped_descent",
@@ -128,6 +162,7 @@ ANALYSES = {
                 "a sweep of three or more learning rates",
             ),
             SIZES,
+            NUMBERS,
         ),
         rule="compare_variants",
         compares=True,
@@ -253,7 +288,7 @@ COMPARISONS = {
             )
         },
     ),
-    **{name: _verdicts_side_by_side(name) for name in MEASURES},
+    **{name: _verdicts_side_by_side(name) for name in VERDICTS},
 }
 """What a ladder or a sweep gets when its variants have the analyses that these read."""
 

@@ -10,7 +10,7 @@ import xarray as xr
 from redescent.analysis import histories
 from redescent.analysis.cuts import AXES, UNKNOWN_N, Cut, cuts, size_label
 from redescent.analysis.overlap import part_deviations
-from redescent.measures import TRAIN, Measure
+from redescent.measures import Measure, main_errors
 
 EPOCH_BINS = 24
 MOST_POINTS = 1000
@@ -91,7 +91,8 @@ def curves(history: xr.Dataset, measure: Measure, train_floor: float) -> Iterato
 
 def _fields(history: xr.Dataset, measure: Measure, train_floor: float) -> xr.Dataset:
     """The arrays of `Curve`, for all models, sample sizes and epochs."""
-    values, train = (histories.recorded(history, m.variable) for m in (measure, TRAIN))
+    training, _ = main_errors(history.attrs)
+    values, train = (histories.recorded(history, m.variable) for m in (measure, training))
     fields = xr.Dataset(
         {
             "log_error": histories.log_per_draw(values, histories.floor(history, measure.variable)),
@@ -105,7 +106,7 @@ def _fields(history: xr.Dataset, measure: Measure, train_floor: float) -> xr.Dat
     if parts is not None and half is not None:
         fields["parts"] = parts
         fields["parts_noise"] = half.reindex(part=parts["part"], fill_value=0) - parts
-    if (parts := part_deviations(history, TRAIN, log=True, lowest=train_floor)) is not None:
+    if (parts := part_deviations(history, training, log=True, lowest=train_floor)) is not None:
         fields["train_parts"] = parts.rename(part="train_part")
     return fields.sortby(["n", "epoch"])
 

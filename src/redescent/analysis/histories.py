@@ -6,7 +6,14 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from redescent.measures import MEASURES, TEST, TRAIN
+from redescent.measures import (
+    MEASURES,
+    STOPPED_ERROR_RATE,
+    TEST,
+    TEST_ERROR_RATE,
+    TRAIN,
+    main_errors,
+)
 
 MODEL_COORDS = ("n_parameters", "family", "size")
 CARRIED = "looks", "unit", "time", "classes"
@@ -39,7 +46,7 @@ def seeds_as_draws(history: xr.Dataset) -> xr.Dataset:
 def ended(history: xr.Dataset) -> xr.Dataset:
     """The history with each run's last measured errors in its last epoch; itself, if they are."""
     filled, final = {}, history["epoch"].values.max()
-    for name in {TRAIN.variable, TEST.variable}.intersection(history):
+    for name in {measure.variable for measure in main_errors(history.attrs)}.intersection(history):
         errors = history[name]
         if "epoch" in errors.dims and errors.sel(epoch=final).isnull().any():
             last = errors["epoch"].where(errors.notnull(), -1).argmax("epoch")
@@ -57,6 +64,8 @@ def floor(history: xr.Dataset, variable: str) -> float:
     """The value below which `variable` is as good as zero, so that it has a logarithm."""
     if (measure := MEASURES.get(variable)) is None:
         return 1e-30
+    if measure in (TEST_ERROR_RATE, STOPPED_ERROR_RATE) and "test_rows" in history.attrs:
+        return 0.5 / float(history.attrs["test_rows"])  # no mistake counts as half of one
     variance = float(history.attrs.get("target_variance", np.nan))
     return measure.floor * (variance if measure.squared and variance > 0 else 1.0)
 

@@ -11,6 +11,7 @@ KNOWN = "σ²"
 FROM_TABLE = "σ² as estimated from the table"
 FROM_TEST_ERROR = "the least test MSE"
 TARGET_VARIANCE = "the target's variance"
+ALL_ROWS = "the training rows"
 ROUNDING = 1e-12
 """Noise below this share of the target's variance is rounding."""
 
@@ -31,8 +32,10 @@ def scale(history: xr.Dataset) -> Scale:
     """σ² where it is known, and else the closest bound on it. NaN if there is none.
 
     No prediction can beat the noise, so any error on unseen rows is an upper bound. Data without
-    noise have only the target's variance to go by.
+    noise have only the target's variance to go by. An error rate is a share already.
     """
+    if history.attrs.get("classes"):
+        return Scale(1.0, ALL_ROWS)
     noise_sd, from_table, target_variance = (
         float(history.attrs.get(name, np.nan))
         for name in ("noise_sd", "noise_estimate", "target_variance")

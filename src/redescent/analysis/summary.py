@@ -6,7 +6,7 @@ import xarray as xr
 from redescent.analysis import histories, noise
 from redescent.analysis.flat import flat_table
 from redescent.analysis.overlap import part_deviations
-from redescent.measures import MEASURES, TEST, TRAIN, Measure
+from redescent.measures import MEASURES, TEST, TRAIN, Measure, main_errors
 from redescent.stats.intervals import positive_interval, t_interval
 
 GEOMETRIC = (*MEASURES, "first_moment_norm", "second_moment_norm", "stop_epoch", "best_epoch")
@@ -24,7 +24,7 @@ def analyse(history: xr.Dataset, *, level: float = 0.95) -> xr.Dataset:
     for name in GEOMETRIC:
         if name in history:
             found[name] = geometric_mean(history, name, level)
-    for measure in TRAIN, TEST:
+    for measure in dict.fromkeys((TRAIN, TEST, *main_errors(history.attrs))):
         if measure.variable in history:
             found[f"{measure.variable}_mean"] = arithmetic_mean(history, measure, level)
     if "inactive_share" in history:

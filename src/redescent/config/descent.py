@@ -13,4 +13,5 @@ class Descent(Settings):
     margin: Annotated[Number, Field(gt=1)] = 1.05
     """The answer is `no peak` once every rise and fall by more than this factor is excluded."""
     tolerance: Positive = 0.01
-    """Training error under this share of σ² (or of its estimate) is interpolation."""
+    """Training error under this share of σ² (or of its estimate) is interpolation.
+    For classes, a training error rate under this."""

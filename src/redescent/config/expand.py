@@ -11,6 +11,7 @@ from redescent.config.data import Data
 from redescent.config.grid import Grid, Member
 from redescent.config.models import Model
 from redescent.config.studies import Study
+from redescent.config.training import Training
 from redescent.errors import InputError
 
 NOT_INHERITED = {"extends", "caption", "beside", "figures", "ladder", "sweep"}
@@ -119,6 +120,7 @@ def _variant(
         if not getattr(study, key):
             raise InputError(f"{where}.{key}: is missing")
     data = look_up(config.data, study.data, f"{where}.data")
+    data = _changed(Data, data, of["data"], f"{where}.data")
     models, sweeps = {}, {}
     for model_name in study.models:
         model = look_up(config.models, model_name, f"{where}.models")
@@ -130,16 +132,26 @@ def _variant(
                 sweeps[key] = Member(family=model_name, size_label=model.size_label, size=size)
     grid = Grid(
         seed=config.seed,
-        data=_changed(Data, data, of["data"], f"{where}.data"),
+        data=data,
         models=models,
         sweeps=sweeps,
         sample_sizes=study.sample_sizes or [],
         test_size=study.test_size,
         draws=study.looks[0],
         inits=study.inits,
-        training=study.training,
+        training=_with_loss(study.training, data.classifies, where),
     )
     return Variant(name, label, study, grid)
+
+
+def _with_loss(training: Training, classifies: bool, where: str) -> Training:
+    if training.loss == "cross_entropy" and not classifies:
+        raise InputError(
+            f"{where}.training.loss: `cross_entropy` needs classes; give the data `classes`, or a"
+            " table `task: classification`"
+        )
+    usual = "cross_entropy" if classifies else "squared_error"
+    return training.model_copy(update={"loss": training.loss or usual})
 
 
 def _plain(number: float) -> str:

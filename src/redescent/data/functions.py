@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from redescent.config.data import Friedman, Function, Gaussian, Simulated, Trig
-from redescent.errors import InputError
+from redescent.config.data import Formula, Friedman, Function, Gaussian, Trig
+from redescent.data.sampled import checked_targets
 from redescent.runtime.imports import locate
 
 
@@ -21,14 +21,10 @@ def friedman(x: np.ndarray) -> np.ndarray:
 
 def _users(data: Function, x: np.ndarray) -> np.ndarray:
     f = np.asarray(locate(data.path)(x.copy(), **data.arguments), float)
-    if f.shape not in ((len(x),), (len(x), 1)) or not np.isfinite(f).all():
-        raise InputError(f"{data.path} must return one finite number for each row of its argument")
-    return f.reshape(len(x))
+    return checked_targets(f, len(x), data.outputs, data.path)
 
 
-def signal(
-    data: Simulated, random: np.random.Generator, rows: int
-) -> tuple[np.ndarray, np.ndarray]:
+def signal(data: Formula, random: np.random.Generator, rows: int) -> tuple[np.ndarray, np.ndarray]:
     """Inputs, and their targets without noise. Fewer rows are a prefix of more."""
     shape = rows, data.features
     match data:

@@ -38,6 +38,12 @@ class Sample:
 
 
 class Population(Protocol):
+    """It may also have `cuts`: the values at which a numeric target passes into the next class."""
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """Their names; none in regression."""
+
     @property
     def noise_sd(self) -> float | None:
         """The standard deviation of the targets' noise, where it is known."""

@@ -5,15 +5,18 @@ from pathlib import Path
 import numpy as np
 
 from redescent import storage
-from redescent.config.data import Simulated
+from redescent.config.data import Noisy, Simulated
 from redescent.data.sample import Rows, Sample
 
 
 class StoredDraws:
     def __init__(self, files: list[Path], data: Simulated, seed: int) -> None:
         attributes = storage.read_attributes(files[0])
-        self.noise_sd = float(attributes["noise_sd"])
-        self.target_variance = float(attributes["signal_sd"]) ** 2 + self.noise_sd**2
+        has_sigma = isinstance(data, Noisy) and not data.classifies
+        self.noise_sd = float(attributes["noise_sd"]) if has_sigma else None
+        self.target_variance = float(attributes["target_variance"])
+        self.classes = tuple(map(str, range(data.n_outputs))) if data.classifies else ()
+        self.cuts = np.atleast_1d(attributes.get("cuts", []))
         self._draws: dict[int, Sample] = {}
         for file in files:
             arrays = {name: read() for name, _, read in storage.read_variables(file)}
@@ -27,4 +30,4 @@ class StoredDraws:
 
 
 def _rows(arrays: dict[str, np.ndarray], purpose: str) -> Rows:
-    return Rows(*(arrays[f"{purpose}_{name}"] for name in "xyf"))
+    return Rows(arrays[f"{purpose}_x"], arrays[f"{purpose}_y"], arrays.get(f"{purpose}_f"))

@@ -39,6 +39,8 @@ class Problem:
     epochs: np.ndarray | None = None
     centred: bool = False
     """The targets have lost their mean, which fits a constant."""
+    classes: bool = False
+    """The targets are one-hot labels, and a fit predicts a score for each class."""
 
 
 def fit(model: models.Solved, *fields: Any, **named: Any) -> Fit:

@@ -51,7 +51,7 @@ def plan_variant(plan: Plan, variant: Variant) -> GridResults:
                 analyse(implied)
             results.analyse(name, ANALYSES[name])
 
-    for name in variant.study.analyses:
+    for name in results.analyses:
         analyse(name)
     if results.prepared():
         results.analyse("baselines", catalogue.BASELINES)
@@ -70,7 +70,7 @@ def _draw_plain(results: GridResults) -> list[str]:
     }
     figures = {
         suffix: figure
-        for name in study.analyses
+        for name in results.analyses
         for suffix, figure in ANALYSES[name].figures.items()
         if all(holds(results) for holds, _ in figure.requires)
     }
@@ -85,7 +85,7 @@ def _compare(whole: GridResults, parts: list[GridResults]) -> list[str]:
     """A ladder's or a sweep's own results, which set its variants side by side."""
     for name in dict.fromkeys(name for part in parts for name in part.files):
         each = {part.variant.label: part.files[name] for part in parts if name in part.files}
-        if len(each) == len(parts) or name in catalogue.MEASURES:
+        if len(each) == len(parts) or name in catalogue.VERDICTS:
             whole.borrowed[f"each_{name}"] = each
     whole.borrowed |= {f"first_{name}": path for name, path in parts[0].files.items()}
     asked = {name: ANALYSES[name] for name in whole.study.analyses if ANALYSES[name].compares}

@@ -16,10 +16,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from redescent.config.data import Function
+from redescent.config.data import Function, Sampler
 from redescent.config.model_kind import Imported
 from redescent.config.networks import Module
 from redescent.data.functions import signal
+from redescent.data.sampled import one_call
 from redescent.errors import InputError
 from redescent.runtime.digests import digest, file_digest, packages
 from redescent.runtime.imports import fresh_imports, is_installed, is_users, locate, split_path
@@ -42,11 +43,17 @@ def forget() -> None:
     _distributions.cache_clear()
 
 
-def try_function(data: Function) -> Dependencies:
+def try_function(data: Function | Sampler) -> Dependencies:
     def probe() -> list[str]:
-        with _trying(f"{data.path}, called on an array with {data.features} columns,"):
-            values = signal(data, np.random.default_rng(0), PROBED_ROWS)[1]
-        return [f"{value:.5g}" for value in values]  # processors differ in the last digits
+        random = np.random.default_rng(0)
+        if isinstance(data, Sampler):
+            with _trying(f"{data.path}, called with a generator and a number of rows,"):
+                x, y = one_call(data, random)
+            values = np.append(x[0], y)
+        else:
+            with _trying(f"{data.path}, called on an array with {data.features} columns,"):
+                values = signal(data, random, PROBED_ROWS)[1]
+        return [f"{value:.5g}" for value in values.flat]  # processors differ in the last digits
 
     return _dependencies(data.path, data.model_dump_json(), probe)
 

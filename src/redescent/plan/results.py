@@ -6,7 +6,7 @@ from functools import cached_property
 
 from redescent.analysis.declaration import Analysis, Declared, Figure
 from redescent.config.block import Sampling
-from redescent.config.data import knows_noise
+from redescent.config.data import Noisy, has_error_rate, knows_noise
 from redescent.config.expand import Variant
 from redescent.config.models import Mean, Model, Ridge
 from redescent.errors import InputError
@@ -71,6 +71,9 @@ class GridResults(StudyResults):
         self.variant, self.study, self.grid = variant, variant.study, variant.grid
         self.has_networks = any(model.trained for model in self.grid.models.values())
         self.swept = next(iter(self.study.sweep), "").rpartition(".")[2]
+        self.analyses = list(self.study.analyses)
+        if has_error_rate(self.grid.data) and "descent" in self.analyses:
+            self.analyses.append("loss_descent")
 
     def find(self, name: str) -> Paths | None:
         return ON_DEMAND[name](self) if name in ON_DEMAND else super().find(name)
@@ -85,7 +88,7 @@ class GridResults(StudyResults):
 
     def data(self) -> str | None:
         """The simulated rows, in one file for people to read."""
-        if not isinstance(self.source, Simulation):
+        if not (isinstance(self.source, Simulation) and isinstance(self.grid.data, Noisy)):
             return None
         grid = self.grid
         step = self.source.step((0, grid.draws), max(grid.sample_sizes), grid.test_size)

@@ -5,7 +5,7 @@ from functools import cached_property
 from itertools import product
 from typing import NamedTuple
 
-from redescent.analysis.catalogue import MEASURES
+from redescent.analysis.catalogue import VERDICTS
 from redescent.config.block import Block, Sampling
 from redescent.config.expand import Variant
 from redescent.config.model_kind import Imported
@@ -77,8 +77,8 @@ class Runs:
     def _look(self) -> Step:
         """It judges the error of the study's first verdict."""
         study = self.variant.study
-        verdict = next((name for name in study.analyses if name in MEASURES), "descent")
-        options = {"variable": MEASURES[verdict].variable, **dict(study.descent)}
+        verdict = next((name for name in study.analyses if name in VERDICTS), "descent")
+        options = {"variable": VERDICTS[verdict](self.variant.grid).variable, **dict(study.descent)}
         function = "redescent.analysis.descent.looks:decide"
         return Step("decide_draws", function, settings={"options": options})
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from redescent.config.block import Block
-from redescent.config.data import Data, Function, Simulated
+from redescent.config.data import Data, Function, Noisy, Sampler, Simulated
 from redescent.config.grid import Grid
 from redescent.config.table import Table
 from redescent.data.table import limits
@@ -26,6 +26,8 @@ class Extent(NamedTuple):
     features: int
     max_n: int | None = None
     max_test_size: int | None = None
+    outputs: int = 1
+    """Classes, or targets."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ class Simulation:
 
     @cached_property
     def extent(self) -> Extent:
-        return Extent(self.data.features)
+        return Extent(self.data.features, outputs=self.data.n_outputs)
 
     def rows(self, block: Block) -> Paths:
         """Files whose cut depends on neither the model nor the study, so that many share them."""
@@ -59,7 +61,7 @@ class Simulation:
         return n if n >= 4 * cheap else 1 << (max(n, cheap) - 1).bit_length()
 
     def bytes_of_draw(self, n: int, test_size: int) -> int:
-        return 8 * (n + test_size) * (self.data.features + 2)
+        return 8 * (n + test_size) * (self.data.features + 2 * self.data.n_outputs)
 
     def megabytes_of_draw(self, grid: Grid) -> float:
         """On the disk: in the files that training reads, and in the study's own."""
@@ -95,7 +97,8 @@ class PreparedTable:
         from redescent import storage  # few plans need netCDF, which is slow to import
 
         found = storage.read_attributes(self.plan.made(self.path))
-        return Extent(*(int(found[name]) for name in ("n_features", "max_n", "test_rows")))
+        names = "n_features", "max_n", "test_rows", "n_outputs"
+        return Extent(*(int(found[name]) for name in names))
 
     def rows(self, block: Block) -> Paths:
         return self.path
@@ -110,8 +113,11 @@ Source = Simulation | PreparedTable
 def plan_source(plan: Plan, data: Data) -> Source:
     if isinstance(data, Table):
         return PreparedTable(plan, plan.add(preparation(data)))
-    # SD(f) does not depend on the noise, so data sets that differ only there share it.
-    signal = data.model_copy(update={"snr": None, "noise_sd": 0.0, "standardise": "none"})
+    # Data sets that differ only in what it does not read share a calibration.
+    unread: dict[str, object] = {"standardise": "none", "label_flips": 0.0}
+    if isinstance(data, Noisy):
+        unread |= {"train_on": "classes"} if data.classes else {"snr": None, "noise_sd": 0.0}
+    signal = data.model_copy(update=unread)
     step = Step(
         "calibrate_noise",
         "redescent.data.simulated:calibrate",
@@ -121,8 +127,9 @@ def plan_source(plan: Plan, data: Data) -> Source:
     if data.kind != "gaussian":  # whose SD is known. The others hold 10,000 rows at a time.
         step.seconds, step.memory_mb = 0.1 * data.features, 500 + data.features // 6
         check_memory(f"calibrating {data.features:,} features", step.memory_mb)
-    if isinstance(data, Function):
-        step.imports, (step.outside, step.fingerprint) = [data.path], try_function(data)
+    step.imports = [data.path] if hasattr(data, "path") else []
+    if isinstance(data, Function | Sampler):
+        step.outside, step.fingerprint = try_function(data)
     return Simulation(plan, data, plan.add(step.named_by_digest(f"calibrations/{data.kind}-")))
 
 

@@ -11,8 +11,8 @@ import numpy as np
 from redescent.config.grid import Grid, Member
 from redescent.storage import Contents, Piece, read_attributes, read_variables
 
-PREDICTION_DIMS = {"snapshot", "row", "point"}
-OF_THE_DATA = "noise_sd", "noise_estimate", "target_variance"
+PREDICTION_DIMS = {"snapshot", "row", "point", "output"}
+OF_THE_DATA = "noise_sd", "noise_estimate", "target_variance", "classes", "test_rows"
 Place = tuple[int, int]
 """A block's position along `model` and `n`."""
 

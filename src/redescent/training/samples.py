@@ -9,6 +9,7 @@ import numpy as np
 from redescent import seeds
 from redescent.config.block import Block
 from redescent.config.table import Table
+from redescent.data.classes import one_hot
 from redescent.data.rounding import merge_rounded
 from redescent.data.sample import Population, Rows, Sample
 from redescent.errors import InputError
@@ -25,7 +26,7 @@ class Samples:
     inputs: dict[str, np.ndarray]
     """The scaled `train`, `test` and `common` inputs."""
     targets: np.ndarray
-    """The scaled training targets."""
+    """The scaled training targets, or one-hot labels."""
     centre: np.ndarray
     scale: np.ndarray
 
@@ -47,8 +48,12 @@ def load_samples(block: Block, loader: str, path: Path | list[Path]) -> Samples:
         for name in ("train", "test", "common")
     }
     y = np.stack([sample.train.y for sample in raw])
+    if population.classes:
+        y = one_hot(y, len(population.classes))
     for run, sample in enumerate(raw):
-        merge_rounded(y[run, :, None], np.append(sample.test.y, sample.common.y)[:, None])
+        if not population.classes:
+            others = np.concatenate([sample.test.y, sample.common.y])
+            merge_rounded(y[run].reshape(block.n, -1), others.reshape(len(others), -1))
         if isinstance(block.data, Table):  # simulated inputs are continuous
             merge_rounded(*(x[run] for x in inputs.values()))
     if block.data.standardise != "none":
@@ -56,8 +61,8 @@ def load_samples(block: Block, loader: str, path: Path | list[Path]) -> Samples:
         for x in inputs.values():
             x -= mean
             x /= sd
-    centre, scale = np.zeros((len(y), 1)), np.ones((len(y), 1))
-    if block.data.standardise == "both":
+    centre, scale = np.zeros_like(y[:, :1]), np.ones_like(y[:, :1])
+    if block.data.standardise == "both" and not population.classes:
         centre, scale = _mean_and_sd(y, if_constant=np.sqrt(population.target_variance) or 1)
     return Samples(population, raw, inputs, (y - centre) / scale, centre, scale)
 
@@ -89,13 +94,14 @@ def _shared(draws: list[Rows]) -> Rows:
     *earlier, own = draws
     j = len(earlier)
     parts = [*(rows[j - 1 : j] for rows in earlier), own[j:]]
-    return Rows(*(np.concatenate([getattr(part, name) for part in parts]) for name in "xyf"))
+    names = "xy" if own.f is None else "xyf"
+    return Rows(*(np.concatenate([getattr(part, name) for part in parts]) for name in names))
 
 
 def _perturbed(rows: Rows, block: Block, population: Population, draw: int) -> Rows:
     if not population.noise_sd:
         raise InputError("perturbing the targets needs a noise SD above zero")
-    noise = seeds.stream(block.seed, "perturbation", draw).standard_normal(block.n)
+    noise = seeds.stream(block.seed, "perturbation", draw).standard_normal(rows.y.shape)
     return replace(rows, y=rows.y + PERTURBATION * population.noise_sd * noise)
 
 

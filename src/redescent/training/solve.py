@@ -19,14 +19,18 @@ def solve(block: Block, loader: str, population: Path | list[Path]) -> Contents:
     record = Record(block, samples)
     record.declare((), "degrees_of_freedom", "effective_parameters")
     epochs = record.coords["epoch"]
-    predicted = {name: np.empty((len(epochs), *x.shape[:2])) for name, x in samples.inputs.items()}
+    predicted = {
+        name: np.empty((len(epochs), *x.shape[:2], *samples.targets.shape[2:]))
+        for name, x in samples.inputs.items()
+    }
+    classes = bool(samples.population.classes)
     # Centring the targets fits a constant, which the degrees of freedom must count.
-    centred = block.data.standardise == "both"
+    centred = block.data.standardise == "both" and not classes
     for run, key in enumerate(run_keys(block, "init")):
         x, y = samples.inputs["train"][run], samples.targets[run]
-        fitted = fit(block.model, x, y, key, block.training, epochs, centred)
+        fitted = fit(block.model, x, y, key, block.training, epochs, centred, classes)
         for name, inputs in samples.inputs.items():
-            predicted[name][:, run] = fitted.predict(inputs[run]).T
+            predicted[name][:, run] = np.moveaxis(fitted.predict(inputs[run]), -1, 0)
         common = samples.inputs["common"][run]
         record.arrays["degrees_of_freedom"][run] = fitted.degrees_of_freedom
         record.arrays["effective_parameters"][run] = fitted.effective_parameters(common)

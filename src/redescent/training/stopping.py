@@ -2,37 +2,47 @@
 
 import numpy as np
 
-from redescent.training.record import Record, mean_square
+from redescent.measures import STOPPED, STOPPED_ERROR_RATE, TEST, TEST_ERROR_RATE
+from redescent.training.record import Record
+
+WHEN_STOPPED = {TEST: STOPPED, TEST_ERROR_RATE: STOPPED_ERROR_RATE}
 
 
 class EarlyStopping:
-    """It watches one half of the test set and is scored on the other, so its error is unbiased."""
+    """It watches the loss on one half of the test set. It is scored on the other, without bias."""
 
     def __init__(self, record: Record, patience: int) -> None:
-        record.declare((), "stop_epoch", "best_epoch", "watched_test_mse", "stopped_test_mse")
+        self.scored = {m: WHEN_STOPPED[m] for m in record.measures if m in WHEN_STOPPED}
+        self.watched = f"watched_{record.scoring.loss.variable}"
+        record.declare((), "stop_epoch", "best_epoch")
         record.arrays["best_epoch"][:] = 0
-        record.arrays["watched_test_mse"][:] = record.arrays["stopped_test_mse"][:] = np.inf
+        for name in self.watched, *(measure.variable for measure in self.scored.values()):
+            record.declare((), name)
+            record.arrays[name][:] = np.inf
         self.record, self.patience = record, patience
-        self.half, self.parts = record.test_y.shape[1] // 2, None
+        self.half, self.parts = len(record.samples.raw[0].test.y) // 2, None
         if "part" in record.coords:
             scored = np.array([sample.test_part for sample in record.samples.raw])[:, self.half :]
             self.parts = record.count_parts("part_stopped_rows", scored)
-            record.declare(("part",), "part_stopped_mse")
+            record.declare(("part",), *(measure.by_part[0] for measure in self.scored.values()))
 
     def running(self) -> np.ndarray:
         """The runs that it would not have stopped yet."""
         return np.flatnonzero(np.isnan(self.record.arrays["stop_epoch"]))
 
     def watch(self, epoch: int, runs: np.ndarray, predictions: np.ndarray) -> None:
+        if not len(runs):
+            return
         arrays = self.record.arrays
-        residuals = self.record.test_residuals(predictions, runs)
-        watched = mean_square(residuals[:, : self.half])
-        improved = watched < arrays["watched_test_mse"][runs]
+        errors = self.record.scoring.errors(predictions, "test", runs)
+        watched = errors[self.record.scoring.loss][:, : self.half].mean(1)
+        improved = watched < arrays[self.watched][runs]
         better = runs[improved]
         arrays["best_epoch"][better] = epoch
-        arrays["watched_test_mse"][better] = watched[improved]
-        arrays["stopped_test_mse"][better] = mean_square(residuals[:, self.half :])[improved]
-        if self.parts is not None:
-            squares = np.square(residuals[improved, self.half :])
-            arrays["part_stopped_mse"][better] = self.parts.means(squares, better)
+        arrays[self.watched][better] = watched[improved]
+        for measure, stopped in self.scored.items():
+            by_row = errors[measure][improved, self.half :]
+            arrays[stopped.variable][better] = by_row.mean(1)
+            if self.parts is not None:
+                arrays[stopped.by_part[0]][better] = self.parts.means(by_row, better)
         arrays["stop_epoch"][runs[epoch - arrays["best_epoch"][runs] >= self.patience]] = epoch

@@ -31,7 +31,9 @@ def train(
     ensemble: Ensemble = locate(engine)(block.model, task)
     record = Record(block, samples)
     record.coords |= {"histogram_epoch": histogram_epochs(epochs), "weight": WEIGHT_BINS}
-    record.declare(("epoch",), "batch_loss", "first_moment_norm", "second_moment_norm")
+    if np.ptp(samples.scale, axis=-1).max() == 0:  # else the loss mixes the targets' units
+        record.declare(("epoch",), "batch_loss")
+    record.declare(("epoch",), "first_moment_norm", "second_moment_norm")
     record.declare(("histogram_epoch",), "inactive_share")
     record.declare(("histogram_epoch", "weight"), "weight_histogram")
     stopping = EarlyStopping(record, block.training.patience)
@@ -61,7 +63,10 @@ def _measure(
     if (at := record.position("epoch", epoch)) is not None:
         train = ensemble.predict("train", runs)
         record.errors(at, train, test)
-        arrays["batch_loss"][:, at] = loss * record.samples.scale[:, 0] ** 2
+        if "batch_loss" in arrays:
+            arrays["batch_loss"][:, at] = (
+                loss * record.samples.scale.reshape(len(loss), -1)[:, 0] ** 2
+            )
         moments = ensemble.moment_norms().T
         arrays["first_moment_norm"][:, at], arrays["second_moment_norm"][:, at] = moments
         if (at := record.position("snapshot", epoch)) is not None:

@@ -13,7 +13,7 @@ from redescent.analysis.cuts import UNSWEPT, main_axis
 from redescent.analysis.descent.verdict import Verdict, interpolated, is_final, judge
 from redescent.analysis.overlap import unknown_overlap
 from redescent.errors import InputError
-from redescent.measures import JUDGED, TEST, TRAIN
+from redescent.measures import JUDGED, main_errors
 from redescent.report.sentences.descent import description, each_curve
 from redescent.stats.intervals import STATISTICS, check_level
 from redescent.stats.simultaneous import MIN_DRAWS, holm
@@ -52,16 +52,19 @@ OVERLAP = "draws from one table overlap, and this history lacks the errors by pa
 def analyse(
     history: xr.Dataset,
     *,
-    variable: str = TEST.variable,
+    variable: str = "",
     level: float = 0.95,
     tolerance: float = 0.01,
     margin: float = 1.05,
 ) -> xr.Dataset:
     """Judge each curve of `variable` along epochs, model size and sample size.
 
+    By default that is the test MSE or, of classes, the test error rate.
     The answer is `no peak` if every rise and fall by a factor over `margin` is excluded. Training
     error counts as zero below `tolerance` times σ², or what `noise.scale` has in its place.
     """
+    train, test = main_errors(history.attrs)
+    variable = variable or test.variable
     if variable not in JUDGED:
         raise InputError(f"There is no verdict on {variable!r}; choose from {', '.join(JUDGED)}.")
     if not margin > 1:
@@ -70,7 +73,7 @@ def analyse(
     history, measure = histories.seeds_as_draws(history), JUDGED[variable]
     scale = noise.scale(history)
     threshold = tolerance * scale.variance
-    train_floor = float(np.fmax(threshold, histories.floor(history, TRAIN.variable)))
+    train_floor = float(np.fmax(threshold, histories.floor(history, train.variable)))
     found = list(curves(history, measure, train_floor))
     verdicts = [
         Verdict(reason=OVERLAP)
@@ -93,7 +96,7 @@ def analyse(
     return result.assign(sentence=("curve", np.array(each_curve(result), dtype=str)))
 
 
-def settled(history: xr.Dataset, *, variable: str = TEST.variable, **options: float) -> bool:
+def settled(history: xr.Dataset, *, variable: str = "", **options: float) -> bool:
     """Whether each curve of the main figure has its answer, or can get none from more draws."""
     if history.sizes["draw"] < MIN_DRAWS:
         return False

@@ -11,7 +11,7 @@ from redescent.analysis.emc.growth import growth
 from redescent.analysis.emc.thesis_rule import by_ensemble, largest_passing, thesis_rule
 from redescent.analysis.flat import flat_table
 from redescent.analysis.overlap import part_deviations
-from redescent.measures import TRAIN
+from redescent.measures import BATCH, TRAIN, main_errors
 from redescent.report.sentences.emc import CENSORED, ESTIMATED, NEVER, UNKNOWN
 from redescent.stats.intervals import positive_interval, with_bounds
 
@@ -27,27 +27,34 @@ def analyse(
     """EMC per rule, model and epoch, the error surfaces behind it, and whether it grows.
 
     The default rule's threshold is `epsilon` times σ², or what `noise.scale` puts in its place.
+    For classes it is the training error rate `epsilon` itself, as in Nakkiran et al.
     """
     if not epsilon > 0:
         raise ValueError(f"epsilon must be positive, not {epsilon}.")
     # Every operation would compare the models' other coordinates, at most of its cost.
     models, history = history["model"], history.reset_coords(drop=True).sortby(["n", "epoch"])
-    measures = ["train_mse", "batch_loss"] if "batch_loss" in history else ["train_mse"]
+    train, _ = main_errors(history.attrs)
+    is_squared = train == TRAIN
+    measures = [train.variable]
+    if is_squared and BATCH.variable in history:
+        measures.append(BATCH.variable)
     errors = xr.Dataset({name: histories.recorded(history, name) for name in measures})
     per_draw = errors.mean("init")
-    parts = part_deviations(history, TRAIN, log=False)
+    parts = part_deviations(history, train, log=False)
     last_parts = None if parts is None else parts.isel(epoch=-1, drop=True)
     scale, last = noise.scale(history), per_draw.isel(epoch=-1, drop=True).to_dataarray("measure")
     thresholds = xr.DataArray(EPSILONS * scale.variance, {"epsilon": EPSILONS})
+    variance = history.attrs.get("target_variance", np.nan) if is_squared else np.nan
     found = {
         **{name: positive_interval(per_draw[name], level, parts, gaps=True) for name in measures},
         **histories.run_counts(history),
-        **dead_runs(errors.to_dataarray("measure"), history.attrs.get("target_variance", np.nan)),
+        **dead_runs(errors.to_dataarray("measure"), variance),
         "emc_by_epsilon": estimate(last, thresholds, level, last_parts),
     }
 
-    default = estimate(per_draw["train_mse"], xr.DataArray(epsilon * scale.variance), level, parts)
-    rules = {"default": _rule(history, default, "train_mse", epsilon * scale.variance, level)}
+    threshold = epsilon * scale.variance
+    default = estimate(per_draw[train.variable], xr.DataArray(threshold), level, parts)
+    rules = {"default": _rule(history, default, train.variable, threshold, level)}
     noise_sd = float(history.attrs.get("noise_sd", np.nan))
     if noise_sd > 0 and "batch_loss" in errors and errors["batch_loss"].notnull().any():
         passed = thesis_rule(errors["batch_loss"], noise_sd, thesis_level)

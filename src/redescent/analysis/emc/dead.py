@@ -9,9 +9,9 @@ DEAD, LEARNT = 0.5, 0.25
 
 
 def dead_runs(errors: xr.DataArray, target_variance: float) -> dict[str, xr.DataArray]:
-    """At the last epoch. `errors` has a dimension `measure`, and `train_mse` tells who is dead."""
+    """At the last epoch. `errors` has a dimension `measure`, whose first tells who is dead."""
     final = errors.isel(epoch=-1, drop=True)
-    train = final.sel(measure="train_mse", drop=True)
+    train = final.isel(measure=0, drop=True)
     stuck = (train >= DEAD * target_variance) & (train < np.inf)
     dead = stuck & (train.median(RUNS, skipna=False) <= LEARNT * target_variance)
     living = final.where(~dead, 0).sum(RUNS, skipna=False) / (~dead).sum(RUNS)
@@ -19,5 +19,5 @@ def dead_runs(errors: xr.DataArray, target_variance: float) -> dict[str, xr.Data
     return {
         "dead_runs": dead.sum(RUNS).where(bool(np.isfinite(target_variance))),
         "mean_without_dead": living,
-        "dead_ratio": rise.sel(measure="train_mse", drop=True).where(dead.any(("n", *RUNS))),
+        "dead_ratio": rise.isel(measure=0, drop=True).where(dead.any(("n", *RUNS))),
     }

@@ -9,7 +9,7 @@ import xarray as xr
 from redescent import seeds
 from redescent.analysis import descent, histories, noise
 from redescent.analysis.flat import flat_table
-from redescent.measures import TEST, TRAIN
+from redescent.measures import main_errors
 from redescent.stats.interpolation import along, crossing, vertex
 from redescent.stats.intervals import STATISTICS
 
@@ -36,9 +36,10 @@ def analyse(history: xr.Dataset, *, epsilon: float = 0.1, level: float = 0.95) -
         weights = xr.DataArray(np.array(counts) / draws, dims=("resample", "draw"))
         return xr.dot(weights, per_draw.isel(epoch=0).clip(max=1e300), dim="draw")
 
-    lowest = histories.floor(last, TEST.variable)
-    test = means(histories.log_per_draw(last[TEST.variable], lowest))
-    train = np.log(means(last[TRAIN.variable].mean("init", skipna=False)).clip(min=lowest))
+    on_train, on_test = (measure.variable for measure in main_errors(history.attrs))
+    lowest = histories.floor(last, on_test)
+    test = means(histories.log_per_draw(last[on_test], lowest))
+    train = np.log(means(last[on_train].mean("init", skipna=False)).clip(min=lowest))
     scale = noise.scale(history)
     log_emc = {
         share: along("n", crossing, np.log(last["n"]), train, np.log(share * scale.variance))
