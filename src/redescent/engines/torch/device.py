@@ -23,7 +23,7 @@ def find_device(name: str) -> torch.device:
         cause = "finds none on this machine" if torch.version.cuda else "was built without CUDA"
         raise InputError(
             f"`device: cuda` needs a GPU, but PyTorch {torch.__version__} {cause}."
-            " Set `device: cpu`, or see docs/clusters.md"
+            " Set `device: cpu`, or see docs/gpu.md"
         )
     return torch.device("cuda", torch.cuda.current_device())
 
