@@ -26,6 +26,8 @@ class Kind(Labelled):
     """The function that fits it or, if it is trained, builds its `nn.Module`."""
     costed_by: ClassVar[str]
     """The function that says what a run costs. Both are text, so a dry run imports little."""
+    tasks: ClassVar[tuple[str, ...]] = ("regression", "classification")
+    """What it can learn. A regression may have several targets."""
 
     @classmethod
     def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:

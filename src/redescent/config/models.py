@@ -65,6 +65,19 @@ class Lasso(OnInputs, WithIntercept):
     """C in MSE + C‖w‖₁, which is twice scikit-learn's `alpha`. A list is a sweep."""
 
 
+class Logistic(OnInputs):
+    """Logistic regression, multinomial for more than two classes."""
+
+    knows_df = False
+    tasks = ("classification",)
+    fitted_by = "redescent.models.logistic:logistic"
+    costed_by = "redescent.plan.cost:logistic"
+    kind: Literal["logistic"]
+    penalty: Sweepable[Positive | None] = None
+    """λ in the summed cross-entropy + λ‖w‖²/2, which is 1 over scikit-learn's `C`. Without it, λ is
+    chosen by five-fold cross-validation. A list is a sweep."""
+
+
 class OnFeatures(WithIntercept):
     ridge: Sweepable[NonNegative] = 0.0
     """The penalty of `kind: ridge`, on the features' coefficients. A list is a sweep."""
@@ -95,8 +108,10 @@ class RandomFeatures(OnFeatures):
     kind: Literal["random_features"]
     features: Ascending[Size]
     """The layer's width. A narrower layer is a part of a wider one."""
-    activation: Literal["relu", "fourier"] = "relu"
-    """ReLU units, or cosines with a random phase."""
+    activation: Literal["relu", "tanh", "gelu", "linear", "fourier"] = "relu"
+    """What each unit applies. `fourier` is the cosine."""
+    bias: bool = True
+    """Add a standard normal number to each unit's input or, for `fourier`, a random phase."""
     scale: Sweepable[Annotated[Positive, SINGLE_PRECISION]] = 1.0
     """The random weights' SD, times the root of the number of inputs. A list is a sweep."""
 
@@ -107,7 +122,7 @@ class Forest(Kind):
     trained = reads_training = deterministic = knows_df = False
     size_key = "leaves"
     costed_by = "redescent.plan.cost:forest"
-    fitted_by = "redescent.models.classical:forest"
+    fitted_by = "redescent.models.forest:forest"
     kind: Literal["forest"]
     leaves: Ascending[Size]
     """Leaves in all trees together."""
@@ -116,7 +131,7 @@ class Forest(Kind):
 class GradientDescent(OnInputs):
     """A linear model without intercept, by full-batch gradient descent from zero, in closed form.
 
-    Of `training` it reads `epochs` and `learning_rate`.
+    Of `training` it reads `epochs` and `learning_rate`. Its loss is the squared error.
     """
 
     reads_training = True
@@ -124,9 +139,16 @@ class GradientDescent(OnInputs):
     fitted_by = "redescent.models.classical:gradient_descent"
     kind: Literal["gradient_descent"]
 
+    def fault(self, features: int, training: Training | None, n: int) -> str:
+        if getattr(training, "loss", None) == "cross_entropy":
+            return "its closed form needs `training: {loss: squared_error}`"
+        if getattr(training, "schedule", "constant") != "constant":
+            return "its closed form needs `training: {schedule: constant}`"
+        return super().fault(features, training, n)
+
 
 class Mean(Linear):
-    """The training targets' mean, as a baseline."""
+    """A baseline: the training targets' mean, or the classes' shares and so the majority class."""
 
     size_key = ""
     fitted_by = "redescent.models.classical:mean"
@@ -134,10 +156,10 @@ class Mean(Linear):
 
 
 class Regressor(Imported):
-    """Any scikit-learn regressor. Its `random_state` is set for each run."""
+    """Any scikit-learn regressor or classifier. Its `random_state` is set for each run."""
 
     trained = reads_training = deterministic = knows_df = False
-    fitted_by = "redescent.models.classical:regressor"
+    fitted_by = "redescent.models.estimator:estimator"
     costed_by = "redescent.plan.cost:regressor"
     kind: Literal["sklearn"]
     must_converge: bool = True
@@ -149,6 +171,7 @@ Solved = (
     LeastSquares
     | Ridge
     | Lasso
+    | Logistic
     | Polynomial
     | RandomFeatures
     | Forest

@@ -95,6 +95,12 @@ def linear(model: models.Linear, run: Run) -> Cost:
     return _decomposing(run, model.size or run.inputs, factors=1)
 
 
+def logistic(model: models.Logistic, run: Run) -> Cost:
+    """About 300 products with the inputs, for a few classes."""
+    cost, n = linear(model, run), run.block.n
+    return replace(cost, seconds=cost.seconds + 0.02 + 2e-7 * min(n, 20_000) * (run.inputs + 100))
+
+
 def polynomial(model: models.Polynomial, run: Run) -> Cost:
     degree = model.degree[0]
     return _decomposing(run, min(comb(run.inputs + degree, degree), COUNTLESS), degree)
