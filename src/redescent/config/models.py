@@ -140,9 +140,10 @@ class GradientDescent(OnInputs):
     kind: Literal["gradient_descent"]
 
     def fault(self, features: int, training: Training | None, n: int) -> str:
-        if getattr(training, "loss", None) == "cross_entropy":
+        assert training is not None
+        if training.loss == "cross_entropy":
             return "its closed form needs `training: {loss: squared_error}`"
-        if getattr(training, "schedule", "constant") != "constant":
+        if training.schedule != "constant":
             return "its closed form needs `training: {schedule: constant}`"
         return super().fault(features, training, n)
 

@@ -36,9 +36,8 @@ def estimator(model: Regressor, problem: Problem) -> Fit:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", ConvergenceWarning)
         try:
-            predict = (_classify if problem.classes and classifies(make()) else _regress)(
-                make, x, y
-            )
+            fit = _classify if problem.classes and classifies(make()) else _regress
+            predict = fit(make, x, y)
             predict(x[:1])
         except ValueError as error:  # such as more neighbours than rows
             raise InputError(f"{failure}: {error}") from error

@@ -4,7 +4,7 @@ Intervals hold for all pairs of points together, so they still hold for the pair
 """
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
@@ -15,8 +15,8 @@ from redescent.analysis import histories
 from redescent.analysis.curves import Curve, curves
 from redescent.analysis.descent.verdict import judge
 from redescent.analysis.overlap import part_deviations
-from redescent.measures import TEST, TRAIN
-from redescent.report.sentences.baselines import BASELINES, best_model, second_descent
+from redescent.measures import main_errors
+from redescent.report.sentences.baselines import best_model, second_descent
 from redescent.stats.simultaneous import MIN_DRAWS, compare
 
 FIRST_MINIMUM = "first minimum"
@@ -24,13 +24,13 @@ FIRST_MINIMUM = "first minimum"
 
 @dataclass(frozen=True)
 class Row:
-    """`ratio` is `test_mse` over `reference_mse`. Both are geometric means over runs."""
+    """`ratio` is `error` over `reference`. Both are geometric means over runs."""
 
     model: str
     n: float
     against: str
-    test_mse: float
-    reference_mse: float
+    error: float
+    reference: float
     ratio: float
     ratio_lower: float
     ratio_upper: float
@@ -59,44 +59,48 @@ class _Points:
 
 
 def analyse(history: xr.Dataset, baselines: xr.Dataset, *, level: float = 0.95) -> xr.Dataset:
-    """`baselines` is the history of the models `mean` and `ridge`, on the same draws."""
+    """`baselines` is the history of a constant model and then a linear one, on the same draws."""
+    train, test = main_errors(history.attrs)
+    constant = baselines["model"].values[0]
     per_look = 1 - (1 - level) / histories.looks(history)
     beside = [row for n in history["n"].values for row in _beside(history, baselines, n, per_look)]
     found = sorted(
-        curves(history, TEST, histories.floor(history, TRAIN.variable)),
+        curves(history, test, histories.floor(history, train.variable)),
         key=lambda curve: ("model", "n", "epoch").index(curve.axis),
     )
     descents = []
-    sentences = [best_model(_of_the_best([row for row in beside if row.n == history["n"].max()]))]
+    largest = [row for row in beside if row.n == history["n"].max()]
+    sentences = [best_model(_of_the_best(largest), test)]
     for curve in found:
         for row in _second_descent(curve, per_look):
             descents.append(row)
             lowest = (history["family"] == row.model) & (history["size"] == row.second_minimum)
             end = history["model"].values[lowest.values & (row.axis == "model")]
-            at_end = [r for r in beside if r.model in end and (r.n, r.against) == (row.n, "mean")]
+            at_end = [r for r in beside if r.model in end and (r.n, r.against) == (row.n, constant)]
             sentences.append(second_descent(row, curve.label["along"], at_end))
     rows = [asdict(row) for row in (*descents, *beside)]
     variables = {name: ("comparison", np.array([row[name] for row in rows])) for name in rows[0]}
     variables["sentence"] = "finding", np.array(sentences, dtype=str)
-    return xr.Dataset(variables, attrs=histories.attributes(history) | {"level": level})
+    result = xr.Dataset(variables, attrs=histories.attributes(history) | {"level": level})
+    return result.rename(error=test.variable, reference=test.variable.replace("test", "reference"))
 
 
 def _beside(history: xr.Dataset, baselines: xr.Dataset, n: int, level: float) -> Iterator[Row]:
     """Each model at its last epoch, against each baseline."""
-    logs, parts = [], []
-    for runs in history, baselines.sel(model=list(BASELINES)):
+    logs, parts, test = [], [], main_errors(history.attrs)[1]
+    for runs in history, baselines:
         last = runs.sel(n=[n]).isel(epoch=[-1])
-        errors = histories.recorded(last, TEST.variable)
-        logs.append(histories.log_per_draw(errors, histories.floor(runs, TEST.variable)))
-        parts.append(part_deviations(last, log=True))
+        errors = histories.recorded(last, test.variable)
+        logs.append(histories.log_per_draw(errors, histories.floor(runs, test.variable)))
+        parts.append(part_deviations(last, test, log=True))
 
     def columns(arrays: list) -> np.ndarray:
         return np.hstack([a.isel(n=0, epoch=0).transpose(..., "model").values for a in arrays])
 
     points, models = _Points(columns(logs), columns(parts), level), history["model"].values
     for i, model in enumerate(models):
-        for j, baseline in enumerate(BASELINES, len(models)):
-            yield Row(str(model), float(n), baseline, *points.versus(i, j))
+        for j, baseline in enumerate(baselines["model"].values, len(models)):
+            yield Row(str(model), float(n), str(baseline), *points.versus(i, j))
 
 
 def _second_descent(curve: Curve, level: float) -> Iterator[Row]:
@@ -116,11 +120,11 @@ def _second_descent(curve: Curve, level: float) -> Iterator[Row]:
 def _of_the_best(rows: list[Row]) -> list[Row]:
     """The rows of the study's best model. One that merely repeats a baseline comes last."""
     repeats = {row.model for row in rows if row.ratio == 1}
-    best = min(rows, key=lambda row: (row.model in repeats, row.test_mse))
+    best = min(rows, key=lambda row: (row.model in repeats, row.error))
     return [row for row in rows if row.model == best.model]
 
 
 def table(result: xr.Dataset) -> pd.DataFrame:
     """One row per comparison."""
-    columns = {field.name: result[field.name].values for field in fields(Row)}
+    columns = {name: result[name].values for name in result.data_vars if name != "sentence"}
     return pd.DataFrame(columns).astype({"n": "Int64"})

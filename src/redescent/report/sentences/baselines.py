@@ -1,11 +1,17 @@
-"""A table's results beside the baselines, in words. A row is one of baselines.csv."""
+"""A table's results beside the baselines, in words. A row is a `Row` of that analysis."""
 
 from typing import Any
 
+from redescent.measures import TEST, Measure
 from redescent.report.numbers import interval, number
 from redescent.report.sentences.descent import place
 
-BASELINES = {"mean": "predicting the mean", "ridge": "cross-validated ridge"}
+BASELINES = {
+    "mean": "predicting the mean",
+    "ridge": "cross-validated ridge",
+    "majority": "predicting the majority class",
+    "logistic": "logistic regression",
+}
 VERBS = {"better": "beats", "worse": "is worse than", "unclear": "cannot be told from"}
 
 
@@ -16,15 +22,16 @@ def _versus(row: Any, reference: str = "") -> str:
     )
 
 
-def best_model(rows: list[Any]) -> str:
+def best_model(rows: list[Any], measure: Measure) -> str:
     """`rows` set the best of the study's own models against each baseline."""
-    own = min(rows, key=lambda row: row.reference_mse)
+    own = min(rows, key=lambda row: row.reference)
     best, subject = own.model, "It"
-    if own.reference_mse <= own.test_mse:
+    if own.reference <= own.error:
         best, subject = BASELINES[own.against], f"The best of the study's own, {own.model},"
+    error = "test MSE" if measure == TEST else measure.words
     return (
-        f"The best model at {place('n', own.n)} is {best}, with a test MSE of"
-        f" {number(min(own.test_mse, own.reference_mse))}."
+        f"The best model at {place('n', own.n)} is {best}, with a {error} of"
+        f" {number(min(own.error, own.reference))}."
         f" {subject} {', and '.join(map(_versus, rows))}."
     )
 
