@@ -100,7 +100,7 @@ def test_a_notebook_function_gives_the_same_draws_each_time():
         ("module", lambda d: nn.Linear(d + 1, 1), "called on a tensor"),
         ("module", lambda d: 3, "not an nn.Module"),
         ("module", lambda: nn.Linear(1, 1), "TypeError"),
-        ("sklearn", dict, "not a scikit-learn regressor"),
+        ("sklearn", dict, "not a scikit-learn estimator"),
         ("sklearn", lambda: DecisionTreeRegressor(max_depth=-1), "max_depth"),
         ("sklearn", "absent:Model", "cannot import"),
         ("function", lambda x: x, "one finite number"),

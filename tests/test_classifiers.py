@@ -1,16 +1,19 @@
 """Classes and several targets, for the models without a training loop."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from pydantic import TypeAdapter
 from scipy.special import erf, softmax
 from sklearn import ensemble, linear_model, svm
 from sklearn.metrics import log_loss
+from studies import DATA, build
 
+from redescent.analysis.descent import baselines
 from redescent.config.models import Model
 from redescent.config.training import Training
+from redescent.errors import InputError
 from redescent.models import classical
-from redescent.plan.tasks import task_fault
 
 RANDOM = np.random.default_rng(0)
 X, AT = RANDOM.normal(size=(40, 6)), RANDOM.normal(size=(25, 6))
@@ -83,6 +86,19 @@ def test_logistic_regression_is_scikit_learns(seed):
     np.testing.assert_allclose(found, expected, atol=1e-5)
 
 
+@pytest.mark.parametrize("penalty", [1e-5, 1e-2, 10])
+@pytest.mark.parametrize("separable", [False, True])
+def test_logistic_regression_meets_its_conditions(penalty, separable):
+    """The residuals sum to zero, and their products with the inputs balance the penalty."""
+    labels = X[:, :3].argmax(1) if separable else LABELS
+    found = scores(labels, at=X, kind="logistic", penalty=penalty)
+    probes = np.log(scores(labels, at=np.eye(7, 6), kind="logistic", penalty=penalty))
+    weights, residuals = probes[:6] - probes[6], np.eye(3)[labels] - found
+    np.testing.assert_allclose(residuals.sum(0), 0, atol=1e-6)
+    balanced = penalty * (weights - weights.mean(1, keepdims=True))
+    np.testing.assert_allclose(X.T @ residuals, balanced, atol=1e-6)
+
+
 @pytest.mark.parametrize("strength", [0, 0.3, 3])
 def test_the_chosen_logistic_penalty_is_nearly_the_best(strength):
     random = np.random.default_rng(0)
@@ -127,10 +143,33 @@ def test_a_classifiers_scores_keep_their_classes_when_one_is_absent():
     assert (scores(labels, classes=4, **CLASSIFIERS[-2]) == np.eye(4)[chosen]).all()
 
 
-@pytest.mark.parametrize("settings", [CLASSIFIERS[0], *CLASSIFIERS[-2:]])
-def test_a_classifier_is_refused_on_numbers(settings):
-    assert "predicts classes, but this target is a number" in task_fault(model(settings), False)
-    assert not task_fault(model(settings), True)
+@pytest.mark.parametrize(
+    ("settings", "classes", "message"),
+    [
+        (CLASSIFIERS[0], None, "`kind: logistic` predicts classes, but this target is a number"),
+        (CLASSIFIERS[-1], None, "LogisticRegression predicts classes"),
+        ({"kind": "gradient_descent"}, 2, "loss: squared_error"),
+    ],
+)
+def test_a_model_that_cannot_do_the_task_is_refused_first(tmp_path, settings, classes, message):
+    with pytest.raises(InputError, match=message):
+        build(tmp_path, data=DATA | {"classes": classes}, models={"m": settings})
+    assert not list(tmp_path.glob("runs/*"))
+
+
+def test_a_classification_stands_beside_the_majority_and_logistic_regression(tmp_path):
+    x = np.random.default_rng(0).normal(size=(400, 2))
+    frame = pd.DataFrame(x, columns=["a", "b"]).assign(y=np.where(x[:, 0] > 0.5, "few", "many"))
+    frame.to_csv(tmp_path / "t.csv", index=False)
+    data = {"kind": "table", "file": str(tmp_path / "t.csv"), "target": "y"}
+    study = {"models": {"svm": CLASSIFIERS[-2]}, "sample_sizes": [60], "draws": 8}
+    result = build(tmp_path, "baselines", data | {"task": "classification"}, **study)
+    rows = baselines.table(result).set_index("against")
+    assert rows["outcome"]["majority"] == "better"
+    majority, logistic = rows["reference_error_rate"][["majority", "logistic"]]
+    assert majority == pytest.approx((x[:, 0] > 0.5).mean(), abs=0.06)
+    assert logistic < 0.05
+    assert "with a test error rate of" in result["sentence"].values[0]
 
 
 @pytest.mark.parametrize(

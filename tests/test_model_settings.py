@@ -97,7 +97,8 @@ KINDS = get_args(get_args(models.Model)[0])
 def test_every_kind_gives_a_history_that_bears_out_its_traits(tmp_path, kind):
     (name,) = get_args(kind.model_fields["kind"].annotation)
     model = {"kind": name} | EXAMPLES.get(name, {})
-    history = build(tmp_path, models={"m": model}, inits=2)
+    data = DATA if "regression" in kind.tasks else DATA | {"classes": 2}
+    history = build(tmp_path, data=data, models={"m": model}, inits=2)
     errors = history["test_mse"]
     assert history["kind"].item() == name
     assert np.isfinite(errors).all()

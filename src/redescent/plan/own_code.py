@@ -67,7 +67,7 @@ def model_dependencies(model: Imported, features: int) -> Dependencies:
             if not isinstance(model, Module) and is_users(split_path(model.path)[0]):
                 x = np.random.default_rng(0).random((30, features))
                 with _trying("its fit"):
-                    made.fit(x, x[:, 0]).predict(x)
+                    made.fit(x, x[:, 0].round()).predict(x)  # as numbers or as classes
 
     return _dependencies(model.path, f"{features} {model.model_dump_json()}", probe)
 
@@ -149,7 +149,7 @@ def try_model(model: Imported, features: int, outputs: int = 1) -> Any:
     made, call = _made(model.path, **model.keywords)
     if not all(hasattr(made, name) for name in ("fit", "predict", "get_params", "set_params")):
         raise InputError(
-            f"{call} is not a scikit-learn regressor: it needs `fit`, `predict`, and the"
+            f"{call} is not a scikit-learn estimator: it needs `fit`, `predict`, and the"
             " `get_params` and `set_params` of BaseEstimator"
         )
     if hasattr(made, "_parameter_constraints"):  # scikit-learn's own would wait until `fit`

@@ -8,7 +8,7 @@ from redescent.analysis.declaration import Analysis, Declared, Figure
 from redescent.config.block import Sampling
 from redescent.config.data import Noisy, has_error_rate, knows_noise
 from redescent.config.expand import Variant
-from redescent.config.models import Mean, Model, Ridge
+from redescent.config.models import Logistic, Mean, Model, Ridge
 from redescent.errors import InputError
 from redescent.plan.runs import Runs
 from redescent.plan.sources import PreparedTable, Simulation, Source, plan_source
@@ -101,6 +101,8 @@ class GridResults(StudyResults):
     def baseline_history(self) -> str:
         """A study that lists these models itself shares their runs."""
         models = {"mean": Mean(kind="mean"), "ridge": Ridge(kind="ridge")}
+        if self.grid.data.classifies:
+            models = {"majority": Mean(kind="mean"), "logistic": Logistic(kind="logistic")}
         runs = self._other_runs(f"{self.name}.baselines", "independent", models=models)
         return runs.join("history", "history")
 

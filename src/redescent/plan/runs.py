@@ -17,6 +17,7 @@ from redescent.plan.limits import MAX_RUNS, check_budget, check_memory
 from redescent.plan.own_code import try_model
 from redescent.plan.sources import Source
 from redescent.plan.steps import Plan
+from redescent.plan.tasks import task_fault
 from redescent.runtime.digests import digest
 from redescent.runtime.step import Step
 
@@ -135,6 +136,8 @@ class Runs:
                 raise self._refusal(f"model {label}: {fault}")
             if isinstance(block.model, Imported):
                 try_model(block.model, extent.features)
+            if fault := task_fault(block.model, grid.data.classifies):
+                raise self._refusal(f"model {label}: {fault}")
             engine = self._engine(label, block)
             cost = run_cost(block, extent.features, engine)
             megabytes = cost.shared_megabytes + cost.megabytes
