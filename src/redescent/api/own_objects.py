@@ -11,6 +11,7 @@ import numpy as np
 
 from redescent.config.base import LONGEST_LIST
 from redescent.runtime.imports import locate
+from redescent.runtime.workers import NOTEBOOK
 
 
 def as_config(value: Any) -> Any:
@@ -34,7 +35,7 @@ def _named(code: Any) -> Any:
         code = locate(code)
     if not callable(code):
         return as_config(code)
-    module = ModuleType(f"notebook_{uuid.uuid4().hex}")
+    module = ModuleType(f"{NOTEBOOK}{uuid.uuid4().hex}")
     name = getattr(code, "__name__", "").strip("<>") or "code"
     setattr(module, name, code)
     sys.modules[module.__name__] = module

@@ -1,27 +1,22 @@
 """Tell a person how far a run has come, and how long it has left."""
 
 import re
+import sys
 import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import Self, TextIO
 
 from redescent.runtime.step import Step
 
-INTERVAL = 20  # seconds
-
-
-def share_done(step: Step, results: Path, since: float) -> float:
-    output, log = results / step.outputs[0], results / "logs" / step.outputs[0]
-    try:
-        if output.exists() and output.stat().st_mtime >= since:
-            return 1.0
-        text = log.with_suffix(".log").read_text(errors="replace")
-    except OSError:  # not started, or just being replaced
-        return 0.0
-    reports = re.findall(r"epoch (\d+) of (\d+)", text)
-    return int(reports[-1][0]) / int(reports[-1][1]) if reports else 0.0
+EPOCH_REPORT = re.compile(r"^epoch (\d+) of (\d+).*\n?", re.MULTILINE)
+"""What training prints now and then."""
+BAR_SECONDS = 1.0
+FIRST_LINE_SECONDS = 10.0
+"""Without a bar, each line comes twice as late as the last, until they are an hour apart."""
+TRUSTED_SHARE = 0.1
 
 
 def duration(seconds: float) -> str:
@@ -30,20 +25,95 @@ def duration(seconds: float) -> str:
     return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
 
 
-def status(steps: list[Step], results: Path, since: float) -> str:
-    """The time left is the expected work that is left, at the pace of this run so far."""
-    total, spent = sum(step.seconds for step in steps), time.time() - since
-    done = sum(step.seconds * share_done(step, results, since) for step in steps)
-    left = f", about {duration(spent * (total - done) / done)} left" if done else ""
-    return f"Progress: {done / total:.0%} of the work in {duration(spent)}{left}"
+def log_of(step: Step, results: Path) -> Path:
+    return (results / "logs" / step.outputs[0]).with_suffix(".log")
 
 
-def report_in_background(work: Callable[[], list[Step]], results: Path, say: Callable) -> None:
-    def report(since: float) -> None:
-        while True:
-            time.sleep(INTERVAL)
-            with suppress(RuntimeError):  # jobs were being added just then
-                if steps := work():
-                    say(status(steps, results, since))
+def logged(step: Step, results: Path) -> str:
+    try:
+        return log_of(step, results).read_text(encoding="utf-8", errors="replace")
+    except OSError:  # it has not started
+        return ""
 
-    threading.Thread(target=report, args=[time.time()], daemon=True).start()
+
+def share_done(step: Step, results: Path) -> float:
+    """Of a step that is running."""
+    reports = EPOCH_REPORT.findall(logged(step, results))
+    return int(reports[-1][0]) / int(reports[-1][1]) if reports else 0.0
+
+
+def seconds_left(done: float, total: float, spent: float, cores: int) -> float:
+    """`done` and `total` are planned core-seconds. The first jobs say little of the pace, as they
+    wait for imports and the compiler. So the planned pace counts as if some work had shown it.
+    """
+    trusted = TRUSTED_SHARE * total
+    return (total - done) * (spent + trusted / cores) / (done + trusted)
+
+
+class Progress:
+    """A bar in a terminal or a notebook, and elsewhere a few lines. A quick run shows neither.
+
+    `work` gives each step that is known so far, with the share of it that is done.
+    """
+
+    def __init__(
+        self, work: Callable[[], list[tuple[Step, float]]], cores: int, bar: bool = True
+    ) -> None:
+        self.work, self.cores, self.since = work, cores, time.monotonic()
+        in_notebook = "ipykernel" in sys.modules  # where standard error looks like a warning
+        self.stream: TextIO = sys.stdout if in_notebook else sys.stderr
+        self.has_bar = bar and (in_notebook or self.stream.isatty())
+        self._ended = threading.Event()
+        self._thread = threading.Thread(target=self._show, daemon=True)
+
+    def __enter__(self) -> Self:
+        self._thread.start()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._ended.set()
+        self._thread.join()
+
+    def status(self) -> tuple[float, str]:
+        """The share that is done, and the times in words."""
+        work, spent = self.work(), time.monotonic() - self.since
+        total = sum(step.seconds for step, _ in work)
+        done = sum(step.seconds * share for step, share in work)
+        if done >= total:
+            return 1.0, f"{duration(spent)} so far"
+        left = seconds_left(done, total, spent, self.cores)
+        return done / total, f"{duration(spent)} so far, about {duration(left)} left"
+
+    def _show(self) -> None:
+        if self.has_bar:
+            self._draw_bar()
+        else:
+            self._print_lines()
+
+    def _draw_bar(self) -> None:
+        from tqdm import tqdm
+
+        if self._ended.wait(BAR_SECONDS):
+            return
+        layout = "{percentage:3.0f}% |{bar:30}| {desc}"
+        with tqdm(total=1, file=self.stream, bar_format=layout, leave=False) as bar:
+            while not self._ended.is_set():
+                with suppress(RuntimeError):  # jobs were being added just then
+                    bar.n, times = self.status()
+                    bar.set_description_str(times)
+                self._ended.wait(BAR_SECONDS)
+
+    def _print_lines(self) -> None:
+        wait = FIRST_LINE_SECONDS
+        while not self._ended.wait(wait):
+            with suppress(RuntimeError):
+                share, times = self.status()
+                print(f"{share:.0%} of the work, {times}", file=self.stream, flush=True)
+            wait = min(2 * wait, 3600)
+
+
+def say(text: str, stream: TextIO) -> None:
+    """Print above the bar. A user's names may be in the text, and must not steer the terminal."""
+    from tqdm import tqdm
+
+    tqdm.write(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", text), stream)
