@@ -1,6 +1,7 @@
 """The torch engine on a GPU. Without one, its path is followed as far as a CPU can."""
 
 import gc
+import os
 import weakref
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
@@ -25,6 +26,8 @@ from redescent.config.training import Training
 from redescent.engines.torch import device
 from redescent.engines.torch.ensemble import TorchEnsemble
 from redescent.errors import InputError
+from redescent.runtime import job
+from redescent.runtime.step import Step
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
 
@@ -33,6 +36,30 @@ def test_a_gpu_that_is_not_there_is_a_clear_error(monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     with pytest.raises(InputError, match="`device: cuda` needs a GPU"):
         TorchEnsemble(SKIP, replace(make_task(Training(), 20), device="cuda"))
+
+
+@pytest.mark.parametrize(("current", "expected"), [(0, [0, 1, 2, 0, 1]), (2, [2, 0, 1, 2, 0])])
+def test_jobs_side_by_side_spread_over_the_cards(current, expected, monkeypatch, tmp_path):
+    monkeypatch.setattr(device, "gettempdir", lambda: tmp_path)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 3)
+    monkeypatch.setattr(torch.cuda, "current_device", lambda: current)
+    monkeypatch.setattr(torch.cuda, "get_device_properties", lambda card: Mock(uuid=card))
+    new_job = device._claim_card.__wrapped__
+    claims = [new_job() for _ in expected]
+    assert [card for card, _ in claims] == expected
+    claims[1][1].release()
+    assert new_job()[0] == expected[1]
+
+
+@pytest.mark.parametrize(("rule", "visible"), [("train_block", ""), ("train_block_on_gpu", "2,3")])
+def test_only_a_gpus_job_sees_the_cards(rule, visible, monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "2,3")
+    seen = []
+    monkeypatch.setattr(
+        job, "execute", lambda *_, **__: seen.append(os.environ["CUDA_VISIBLE_DEVICES"])
+    )
+    job.run(Step(rule, "redescent.training.train:train").description(), "results")
+    assert seen == [visible]
 
 
 def test_an_epoch_stays_on_its_device_and_reads_nothing_back():

@@ -14,7 +14,7 @@ from redescent.errors import InputError
 from redescent.plan.cost import Cost
 from redescent.plan.own_code import model_dependencies
 from redescent.plan.sources import Source
-from redescent.runtime.step import Step
+from redescent.runtime.step import GPU_RULE, Step
 
 ENGINES = {
     "fused": "redescent.engines.fused.ensemble:FusedEnsemble",
@@ -61,7 +61,7 @@ def cut(cell: Block, cost: Cost, looks: list[int]) -> Iterator[Block]:
 
 def training(block: Block, engine: str, loader: str, features: int) -> Step:
     """Still without its rows and its name."""
-    rule = "train_block_on_gpu" if block.device == "cuda" else "train_block"
+    rule = GPU_RULE if block.device == "cuda" else "train_block"
     step = Step(rule, "redescent.training.solve:solve", imports=[loader])
     step.settings = {"block": block, "loader": loader}
     if engine in ENGINES:

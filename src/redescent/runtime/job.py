@@ -1,6 +1,7 @@
 """Run one step, if all is still as it was planned."""
 
 import json
+import os
 import sys
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from redescent.runtime.digests import file_digest, forget, packages
 from redescent.runtime.imports import locate
 from redescent.runtime.ledger import Ledger
 from redescent.runtime.recovery import end_with
-from redescent.runtime.step import Step
+from redescent.runtime.step import GPU_RULE, Step
 
 
 def run(description: str, results: str, *schedulers: str) -> int:
@@ -19,6 +20,8 @@ def run(description: str, results: str, *schedulers: str) -> int:
     for scheduler in schedulers:
         end_with(int(scheduler))
     forget()
+    if json.loads(description)["rule"] != GPU_RULE:  # PyTorch's optimisers would start CUDA
+        os.environ["CUDA_VISIBLE_DEVICES"] = ""
     try:
         # Snakemake may yet delete the output, if it dies before it hears of it. The workflow
         # removes the checkpoint once the whole run has succeeded.

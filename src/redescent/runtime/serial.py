@@ -67,7 +67,9 @@ class Builder(ExitStack):
         ready = [step for step in ready if step.rule == "prepare_table"] or ready
         ready.sort(key=lambda step: -step.seconds)  # so that no long step ends alone
         blocks = [step for step in ready if step.rule == "train_block"]
-        sent = {self._send(step): step for step in blocks} if min(self.cores, len(blocks)) > 1 else {}
+        sent = (
+            {self._send(step): step for step in blocks} if min(self.cores, len(blocks)) > 1 else {}
+        )
         for step in ready:
             if not sent or step.rule != "train_block":
                 self._run_here(step)

@@ -13,6 +13,7 @@ from redescent.runtime.imports import split_path
 Paths = str | list[str] | dict[str, str]
 """Under the results folder: one file, or several as the function takes them."""
 SAVING = "redescent.runtime.saving"
+GPU_RULE = "train_block_on_gpu"
 DECISIVE = "function", "settings", "datasets", "files", "imports", "outside", "fingerprint"
 """With the code and `made_from`, all that a step's outputs depend on."""
 
@@ -65,7 +66,7 @@ class Step:
     def may_fork(self) -> bool:
         """Others' code may need exit hooks or workers, and a GPU must be new to the process."""
         is_ours = all(module.startswith("redescent.") for module in self.modules)
-        return is_ours and self.rule != "train_block_on_gpu"
+        return is_ours and self.rule != GPU_RULE
 
     def digest(self) -> str:
         return digest(self._as_json(*DECISIVE, "made_from"))

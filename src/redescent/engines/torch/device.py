@@ -3,11 +3,17 @@
 import gc
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cache
+from getpass import getuser
+from itertools import count
+from pathlib import Path
+from tempfile import gettempdir
 
 import numpy as np
 import torch
+from filelock import FileLock, Timeout
 from torch import Tensor
 
 from redescent.errors import InputError
@@ -25,7 +31,23 @@ def find_device(name: str) -> torch.device:
             f"`device: cuda` needs a GPU, but PyTorch {torch.__version__} {cause}."
             " Set `device: cpu`, or see docs/gpu.md"
         )
-    return torch.device("cuda", torch.cuda.current_device())
+    torch.cuda.set_device(card := _claim_card()[0])
+    return torch.device("cuda", card)
+
+
+@cache
+def _claim_card() -> tuple[int, FileLock]:
+    """The first visible card that the fewest of this user's processes hold. Its lock lasts as
+    long as this process, so that jobs side by side spread over the cards."""
+    cards, first = torch.cuda.device_count(), torch.cuda.current_device()
+    for seat in count():
+        card = (first + seat) % cards
+        name = f"redescent-{getuser()}-{torch.cuda.get_device_properties(card).uuid}"
+        with suppress(Timeout):
+            lock = FileLock(Path(gettempdir(), f"{name}-{seat // cards}.lock"), thread_local=False)
+            lock.acquire(blocking=False)
+            break
+    return card, lock
 
 
 def upload(values: np.ndarray, device: torch.device) -> Tensor:
