@@ -12,39 +12,65 @@ from redescent.config.networks import Mlp, Skip
 from redescent.config.training import Training
 from redescent.engines.batches import batch_edges, shuffle, shuffle_unit
 from redescent.engines.ensemble import Task
-from redescent.engines.fused.ensemble import FusedEnsemble
+from redescent.engines.fused.ensemble import FusedEnsemble, FusedLayers
+from redescent.engines.torch import network
 from redescent.engines.torch.ensemble import TorchEnsemble
 from redescent.engines.torch.network import build
+from redescent.models.networks import Layer
 
 RUNS = np.arange(2)
 
 
-def make_task(training, n, features=3, seed=0):
+def make_task(training, n, features=3, seed=0, outputs=0):
     random = np.random.default_rng(seed)
     x, test = random.normal(size=(2, n, features)), random.normal(size=(2, 77, features))
     y = np.sin(x.sum(2)) + 0.1 * random.normal(size=(2, n))
+    if outputs:
+        y = np.sin(x @ random.normal(size=(features, outputs)))
+    if training.loss == "cross_entropy":
+        y = np.eye(outputs)[y.argmax(2)]
     inputs = {"train": x.astype("f4"), "test": test.astype("f4")}
     return Task(training, inputs, y.astype("f4"), [seed, seed + 1], [seed + 2, seed + 3])
 
 
 def generated(seed, steps):
-    """A network, batch size and optimiser, and an n that gives so many steps in one epoch."""
+    """A network, loss, optimiser and schedule, and an n that gives so many steps in one epoch."""
     random = np.random.default_rng(seed)
+
+    def any_of(*choices):
+        return choices[random.integers(len(choices))]
+
     skips, norm = seed % 2, bool(seed // 2 % 2)
-    hidden = random.integers(1, 40, random.choice([1, 3] if skips else [0, 1, 2, 3])).tolist()
-    kind = {"kind": "skip" if skips else "mlp", "hidden": hidden, "batch_norm": norm}
-    batch = int(random.choice([8, 16, 17, 20, 21, 33, 50, 52, 53, 64, 66, 130, 300]))
-    n = batch * steps + (int(random.choice([0, 1, -3])) if steps > 1 else 0)
-    sgd = {"optimizer": "sgd", "momentum": random.choice([0, 0.9])} if seed % 3 == 0 else {}
-    training = Training(
-        batch_size=batch,
-        weight_decay=random.choice([0, 0.01]),
-        shuffle=random.choice(["rows", "batches", "none"]).item(),
-        betas=(0.9, 0.99),
-        **sgd,
+    activation = ("relu", "tanh", "gelu", "linear", "relu")[seed % 5]
+    optimizer = ("sgd", "adam", "adamw")[seed % 3]
+    if norm and activation == "linear":
+        # Each norm cancels the β before it, and Adam would amplify that gradient's rounding noise.
+        optimizer = "sgd"
+    hidden = random.integers(1, 40, any_of(1, 3) if skips else any_of(0, 1, 2, 3)).tolist()
+    model = (Skip if skips else Mlp)(
+        kind="skip" if skips else "mlp",
+        hidden=hidden,
+        batch_norm=norm,
+        activation=activation if hidden else "relu",
+        bias=any_of(True, True, False),
+        init=any_of("normal", "pytorch"),
     )
-    model = (Skip if skips else Mlp)(**kind)
-    return model, make_task(training, n, int(random.integers(1, 12)), seed)
+    batch = any_of(8, 16, 17, 20, 21, 33, 50, 52, 53, 64, 66, 130, 300)
+    n = batch * steps + (any_of(0, 1, -3) if steps > 1 else 0)
+    outputs = any_of(0, 0, 1, 2, 5, 10)
+    training = Training(
+        epochs=2,
+        batch_size=batch,
+        loss=any_of("squared_error", "cross_entropy") if outputs > 1 else None,
+        optimizer=optimizer,
+        momentum=any_of(0, 0.9),
+        betas=(0.9, 0.99),
+        schedule=any_of("constant", "cosine", "inverse_sqrt", "steps"),
+        milestones=[1],
+        weight_decay=any_of(0, 0.01, 1),
+        shuffle=any_of("rows", "batches", "none"),
+    )
+    return model, make_task(training, n, int(random.integers(1, 12)), seed, outputs)
 
 
 def both(model, task):
@@ -73,11 +99,10 @@ def assert_one_step_is_right(model, task):
         for p in reference.parameters.values()
     ]
     assert_close(np.concatenate(gradients), np.concatenate(expected), 1e-4)
-    for name, at in zip(("mean", "var"), fused.layout.running_statistics(), strict=True):
-        buffers = [b for key, b in reference.buffers.items() if key.endswith(name)]
-        assert len(at) == sum(b.shape[1] for b in buffers)
-        if buffers:
-            assert_close(fused.states[:, at], torch.cat(buffers, 1).numpy(), 1e-5)
+    for ending in "mean", "var":
+        if names := [name for name in reference.buffers if name.endswith(ending)]:
+            ours = [np.concatenate([fused.tensors(run)[name] for name in names]) for run in RUNS]
+            assert_close(ours, torch.cat([reference.buffers[k] for k in names], 1).numpy(), 1e-5)
 
 
 @pytest.mark.parametrize("seed", range(24))
@@ -118,6 +143,45 @@ def test_twenty_steps(seed):
     np.testing.assert_allclose(fused.inactive_share(), reference.inactive_share())
     if fused._schedule.adam or reference.training.momentum:  # else torch keeps no moment
         np.testing.assert_allclose(fused.moment_norms(), reference.moment_norms(), rtol=1e-3)
+
+
+def test_large_logits_do_not_overflow():
+    task = make_task(Training(loss="cross_entropy", optimizer="sgd"), 30, outputs=5)
+    assert_one_step_is_right(Mlp(kind="mlp", hidden=[], init_std=1e15), task)
+
+
+@pytest.mark.parametrize("activation", ["tanh", "gelu"])
+def test_smooth_activations_have_single_precision_everywhere(activation):
+    sizes = np.r_[0, np.geomspace(1e-30, 1e30, 2000), np.linspace(0, 12, 2000)]
+    x = np.float32([*sizes, *-sizes])[None, :, None]
+    ones = {f"{i}.linear.weight": np.ones((1, 1)) for i in (0, 1)}
+    layers = [Layer(1, 1, activation=activation, bias=False), Layer(1, 1, bias=False)]
+    fused = FusedLayers(layers, [ones], Task(Training(), {"train": x}, x, [0], [0]))
+    expected = getattr(torch.nn.functional, activation)(torch.tensor(x).double()).numpy()
+    scale = np.abs(x if activation == "gelu" else expected)
+    assert (np.abs(fused.predict("train", RUNS[:1]) - expected) <= 5e-7 * scale).all()
+
+
+def test_given_layers_train_from_given_tensors_which_can_be_read_back():
+    """Here the bias before batch norm is not zero, and each layer has another activation."""
+    layers = [Layer(3, 6, True, "tanh"), Layer(6, 5, False, "relu"), Layer(5, 2, bias=False)]
+    task = make_task(Training(optimizer="sgd", learning_rate=0.1), 30, outputs=2)
+    torch.manual_seed(0)
+    modules = [network.Layers(map(network.Layer, layers)).double() for _ in RUNS]
+    initial = [{name: t.numpy() for name, t in m.state_dict().items()} for m in modules]
+    fused = FusedLayers(layers, initial, task)
+    fused.train(1, 5)
+    for run, module in enumerate(modules):
+        steps = torch.optim.SGD(module.parameters(), 0.1)
+        x, y = (torch.tensor(a[run]).double() for a in (task.inputs["train"], task.targets))
+        for _ in range(5):
+            steps.zero_grad()
+            torch.nn.functional.mse_loss(module(x), y).backward()
+            steps.step()
+        expected = {k: t.numpy() for k, t in module.state_dict().items() if t.is_floating_point()}
+        assert fused.tensors(run).keys() == expected.keys()
+        for name, values in fused.tensors(run).items():
+            assert_close(values, expected[name], 1e-5)
 
 
 def test_the_kernel_is_also_right_with_narrow_registers():

@@ -1,6 +1,6 @@
 """The fused engine, as the rest of the package sees it."""
 
-from math import prod
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
@@ -9,18 +9,15 @@ from redescent.config.training import Training
 from redescent.engines.batches import batch_edges, shuffle_unit
 from redescent.engines.ensemble import Task
 from redescent.engines.fused import kernel
-from redescent.engines.fused.layout import ALIGNMENT, PANEL, Layout, aligned_zeros
+from redescent.engines.fused.layout import ALIGNMENT, PANEL, Layout, aligned_zeros, padded
 from redescent.models import networks
 
-
-def _with_spare(*shape: int) -> np.ndarray:
-    """Memory in which the kernel may go one register past the end."""
-    return np.empty(prod(shape) + ALIGNMENT, np.float32)[:-ALIGNMENT].reshape(shape)
+EPOCHS_PER_CALL = 2**16  # each needs memory for its step size
 
 
 def _flat(sets: np.ndarray) -> np.ndarray:
-    """A row for each run."""
-    copy = _with_spare(*sets.shape)
+    """A row for each run, in memory where the kernel may read one register past the end."""
+    copy = np.empty(sets.size + ALIGNMENT, np.float32)[:-ALIGNMENT].reshape(sets.shape)
     copy[:] = sets
     return copy.reshape(len(sets), -1)
 
@@ -29,19 +26,25 @@ def _by_feature(sets: np.ndarray) -> np.ndarray:
     return _flat(sets.swapaxes(1, 2))
 
 
-class FusedEnsemble:
-    def __init__(self, model: Network, task: Task) -> None:
+class FusedLayers:
+    """Runs of any layers. Tensors have the names and shapes that the torch engine gives them."""
+
+    def __init__(
+        self, network: list[networks.Layer], initial: Iterable[Mapping[str, np.ndarray]], task: Task
+    ) -> None:
+        """`initial` has each run's parameters, and may have batch norm's running statistics."""
         runs, n, features = task.inputs["train"].shape
-        training, network = task.training, networks.layers(model, features)
+        self.training = training = task.training
         edges, unit = batch_edges(training, n), shuffle_unit(training, n)
         self.n_parameters = networks.count_parameters(network)
         self.layout = layout = Layout(network, int(np.diff(edges).max()))
         self.states = aligned_zeros(runs, layout.state_size)
-        self.states[:, layout.running_statistics()[1]] = 1
         positions = {name: layout.positions(name) for name in layout.shapes}
-        for state, key in zip(self.states, task.init_keys, strict=True):
-            for name, values in networks.initial_parameters(network, model, key).items():
-                state[positions[name]] = values
+        for state, tensors in zip(self.states, initial, strict=True):
+            for name, at in positions.items():
+                state[at] = tensors[name]
+            for name, at in layout.statistics.items():
+                state[at] = tensors.get(name, name.endswith("var"))
         self._weights = np.concatenate([at.ravel() for at in positions.values() if at.ndim == 2])
         self._machine = kernel.Machine(
             layout.operations,
@@ -54,45 +57,56 @@ class FusedEnsemble:
             layout.region,
             layout.first_vector,
         )
-        adam = training.optimizer == "adam"
+        adam, decoupled = training.optimizer != "sgd", training.optimizer == "adamw"
         self._schedule = kernel.Schedule(
             edges,
             np.empty(n, np.int64),
             unit,
             np.array(task.order_keys, np.uint64),
+            training.loss == "cross_entropy",
             adam,
-            training.learning_rate,
-            training.betas[0] if adam else training.momentum,
+            float(training.betas[0] if adam else training.momentum),
             training.betas[1],
-            training.weight_decay,
+            0.0 if decoupled else training.weight_decay,
+            training.weight_decay if decoupled else 0.0,
         )
-        self._features = features
+        self._features, self._outputs, self._target_shape = (
+            features,
+            task.outputs,
+            task.targets.shape[2:],
+        )
         self._inputs = {name: _by_feature(x) for name, x in task.inputs.items()}
         self._x = _flat(task.inputs["train"]) if unit else self._inputs["train"]
-        self._y = _flat(task.targets)
+        self._y = (_flat if unit else _by_feature)(task.targets.reshape(runs, n, -1))
 
     @classmethod
     def preload(cls) -> None:
         """Compile the kernel, or load it from Numba's cache."""
         x = np.zeros((1, 2, 1))
-        ensemble = cls(
-            Mlp(kind="mlp", width=1), Task(Training(), {"train": x}, x[..., 0], [0], [0])
-        )
+        task = Task(Training(), {"train": x}, x[..., 0], [0], [0])
+        ensemble = FusedEnsemble(Mlp(kind="mlp", width=1), task)
         ensemble.train(1, 1)
         ensemble.predict("train", np.arange(1))
 
     def train(self, first: int, last: int) -> np.ndarray:
         loss = np.empty(len(self.states))
-        kernel.train(self._machine, self._schedule, self._x, self._y, first, last, loss)
+        for start in range(first, last + 1, EPOCHS_PER_CALL):
+            rates = self.training.rates(start, min(last, start + EPOCHS_PER_CALL - 1))
+            kernel.train(self._machine, self._schedule, self._x, self._y, start, rates, loss)
         return loss
 
     def predict(self, inputs: str, runs: np.ndarray) -> np.ndarray:
         return self._predict(self._machine, self._inputs[inputs], runs)
 
     def _predict(self, machine: kernel.Machine, x: np.ndarray, runs: np.ndarray) -> np.ndarray:
-        out = _with_spare(len(runs), x.shape[1] // self._features)
+        rows = x.shape[1] // self._features
+        out = np.empty((len(runs), self._outputs, padded(rows, ALIGNMENT)), np.float32)
         kernel.predict(machine, runs, x, out)
-        return out
+        return out[..., :rows].swapaxes(1, 2).reshape(len(runs), rows, *self._target_shape)
+
+    def tensors(self, run: int) -> dict[str, np.ndarray]:
+        """A copy of a run's parameters, and of batch norm's running statistics."""
+        return self.layout.tensors(self.states[run])
 
     def moment_norms(self) -> np.ndarray:
         region = self.layout.region
@@ -122,3 +136,12 @@ class FusedEnsemble:
 
     def restore(self, state: dict[str, np.ndarray]) -> None:
         self.states[:] = state["states"]
+
+
+class FusedEnsemble(FusedLayers):
+    """Runs of a built-in network."""
+
+    def __init__(self, model: Network, task: Task) -> None:
+        network = networks.layers(model, task.inputs["train"].shape[2], task.outputs)
+        initial = (networks.initial_parameters(network, model, key) for key in task.init_keys)
+        super().__init__(network, initial, task)

@@ -5,13 +5,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from redescent.engines.batches import shuffle
+from redescent.engines.fused.activations import activate, activate_backward
 from redescent.engines.fused.batch import Batch, compiled, entry_point, inlined, pasted, place
 from redescent.engines.fused.compiling import compiled_once
-from redescent.engines.fused.layout import PANEL
+from redescent.engines.fused.layout import LINEAR, NORM, PANEL, READOUT
 from redescent.engines.fused.learning import Update, learn_linear, update
 from redescent.engines.fused.linear import linear, linear_backward
+from redescent.engines.fused.losses import cross_entropy, squared_error
 from redescent.engines.fused.norm import normalise, normalise_backward
-from redescent.engines.fused.readout import read_out, start_backward
+from redescent.engines.fused.readout import read_out, read_out_backward
 from redescent.engines.fused.simd import (
     FLUSH_DENORMALS,
     LANES,
@@ -19,6 +21,7 @@ from redescent.engines.fused.simd import (
     address,
     store,
     swap_float_mode,
+    totals,
     vector,
     where_positive,
     zeros,
@@ -47,11 +50,12 @@ class Schedule(NamedTuple):
     rows: np.ndarray  # room for an epoch's order
     shuffle_unit: int
     keys: np.ndarray
+    cross_entropy: bool
     adam: bool
-    learning_rate: float
     first_decay: float
     second_decay: float
     weight_decay: float
+    decoupled_decay: float  # AdamW's
 
 
 @inlined
@@ -94,49 +98,67 @@ def gather(
 
 @compiled
 def forward(operations: np.ndarray, batch: Batch, training: bool) -> None:
-    for i in range(len(operations) - 1):
-        if operations[i].is_norm:
-            normalise(operations[i], batch, training)
+    for i in range(len(operations)):
+        op = operations[i]
+        if op.kind == LINEAR:
+            linear(op, batch)
+        elif op.kind == NORM:
+            normalise(op, batch, training)
+        elif op.kind == READOUT:
+            read_out(op, batch)
         else:
-            linear(operations[i], batch)
-    read_out(operations[len(operations) - 1], batch)
+            activate(op, batch)
 
 
 @pasted
 def backward(operations: np.ndarray, batch: Batch, rule: Update) -> None:
-    for i in range(len(operations) - 2, -1, -1):
+    for i in range(len(operations) - 1, -1, -1):
         op = operations[i]
-        if op.is_norm:
+        if op.kind == LINEAR:
+            if op.dx >= 0:  # before the weights change
+                linear_backward(op, batch)
+            learn_linear(op, batch, rule)
+        elif op.kind == NORM:
             normalise_backward(op, batch, rule.region)
-            continue
-        if op.dx >= 0:  # before the weights change
-            linear_backward(op, batch)
-        learn_linear(op, batch, rule)
+        elif op.kind == READOUT:
+            read_out_backward(op, batch, rule.region)
+        else:
+            activate_backward(op, batch)
 
 
 @inlined
-def update_rule(schedule: Schedule, region: int, first_power: float, second_power: float) -> Update:
+def update_rule(
+    schedule: Schedule, region: int, rate: float, first_power: float, second_power: float
+) -> Update:
     """The optimiser at the step t where the powers are β₁ᵗ and β₂ᵗ."""
     return Update(
         region,
         schedule.adam,
-        np.float32(schedule.learning_rate / (1 - first_power if schedule.adam else 1.0)),
+        np.float32(rate / (1 - first_power if schedule.adam else 1.0)),
         np.float32(schedule.first_decay),
         np.float32(1 - schedule.first_decay if schedule.adam else 1.0),
         np.float32(schedule.second_decay),
         np.float32(1 - schedule.second_decay),
         np.float32(1 / np.sqrt(1 - second_power)),
         np.float32(schedule.weight_decay),
+        np.float32(schedule.decoupled_decay * (1 - first_power)),
     )
 
 
 @pasted
 def train_epoch(
-    machine: Machine, schedule: Schedule, run: int, x: Pointer, y: Pointer, epoch: int
+    machine: Machine,
+    schedule: Schedule,
+    run: int,
+    x: Pointer,
+    y: Pointer,
+    epoch: int,
+    rate: float,
+    reported: bool,
 ) -> float:
-    """`x` is stored by row if rows are shuffled, and by feature if not."""
+    """`x` and `y` are stored by row if rows are shuffled, and by feature if not."""
     operations, edges, order = machine.operations, schedule.edges, schedule.rows
-    entry, readout = operations[0], operations[len(operations) - 1]
+    entry, last = operations[0], operations[len(operations) - 1]
     n, steps = len(order), len(edges) - 1
     if schedule.shuffle_unit:
         shuffle(order, schedule.shuffle_unit, schedule.keys[run], epoch)
@@ -146,18 +168,24 @@ def train_epoch(
     for step in range(steps):
         first_power *= schedule.first_decay
         second_power *= schedule.second_decay
-        rule = update_rule(schedule, machine.region, first_power, second_power)
+        rule = update_rule(schedule, machine.region, rate, first_power, second_power)
         begin, end = edges[step], edges[step + 1]
         for start in range(begin, end, machine.capacity):
             batch = start_batch(machine, run, begin, start, end)
             if schedule.shuffle_unit:
                 gather(batch, entry.x, x, entry.inputs, order, start)
-                gather(batch, machine.targets, y, np.int64(1), order, start)
+                gather(batch, machine.targets, y, last.outputs, order, start)
             else:
                 fill(batch, entry.x, x + start, entry.inputs, n)
-                fill(batch, machine.targets, y + start, np.int64(1), n)
+                fill(batch, machine.targets, y + start, last.outputs, n)
             forward(operations, batch, np.bool_(True))
-            total += start_backward(readout, batch, targets, end - begin, machine.region)
+            if schedule.cross_entropy:
+                terms = cross_entropy(last, batch, targets, end - begin, reported)
+            else:
+                terms = squared_error(last, batch, targets, end - begin)
+            if reported:
+                store(targets, totals(terms), 0)
+                total += targets[0] * (end - begin)
             backward(operations, batch, rule)
         vectors = address(machine.states) + (run * machine.states.shape[1] + machine.first_vector)
         update(vectors, vectors + 3 * machine.region, machine.region - machine.first_vector, rule)
@@ -174,32 +202,39 @@ def _entry_points(sources: str) -> tuple[Any, Any]:
         x: np.ndarray,
         y: np.ndarray,
         first: int,
-        last: int,
+        rates: np.ndarray,
         loss: np.ndarray,
     ) -> None:
         _ = sources
         mode = swap_float_mode(FLUSH_DENORMALS)
         for run in range(len(y)):
             inputs, targets = address(x) + run * x.shape[1], address(y) + run * y.shape[1]
-            for epoch in range(first, last + 1):
-                loss[run] = train_epoch(machine, schedule, run, inputs, targets, epoch)
+            for i in range(len(rates)):
+                epoch, rate, reported = first + i, rates[i], i == len(rates) - 1
+                loss[run] = train_epoch(
+                    machine, schedule, run, inputs, targets, epoch, rate, reported
+                )
         swap_float_mode(mode)
 
     @entry_point
     def predict(machine: Machine, runs: np.ndarray, x: np.ndarray, out: np.ndarray) -> None:
-        """`x` is stored by feature. Like it, `out` ends with a spare register."""
+        """`x` and `out` are stored by feature, and each feature of `out` is padded to registers."""
         _ = sources
         mode = swap_float_mode(FLUSH_DENORMALS)
-        operations, n = machine.operations, out.shape[1]
+        operations = machine.operations
+        entry, last = operations[0], operations[len(operations) - 1]
+        n, padded_rows = x.shape[1] // entry.inputs, out.shape[2]
         for i in range(len(runs)):
             for start in range(0, n, machine.capacity):
                 batch = start_batch(machine, runs[i], start, start, n)
                 source = address(x) + (runs[i] * x.shape[1] + start)
-                fill(batch, operations[0].x, source, operations[0].inputs, n)
+                fill(batch, entry.x, source, entry.inputs, n)
                 forward(operations, batch, np.bool_(False))
-                y = batch.work + operations[len(operations) - 1].y
-                for c in range(0, batch.rows, LANES):
-                    store(address(out) + (i * n + start + c), vector(y + place(batch, c), LANES), 0)
+                for unit in range(last.outputs):
+                    y = batch.work + (last.y + unit * PANEL)
+                    to = address(out) + ((i * last.outputs + unit) * padded_rows + start)
+                    for c in range(0, batch.rows, LANES):
+                        store(to + c, vector(y + place(batch, c), LANES), 0)
         swap_float_mode(mode)
 
     return train, predict

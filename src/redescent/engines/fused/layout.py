@@ -2,7 +2,7 @@
 
 A run's `state` holds four equal regions (parameters, two moments, gradients), then batch norm's
 running statistics. A weight matrix is padded with zeros and stored in BLOCK × BLOCK tiles, each
-column by column. The last layer's weights are a plain vector.
+column by column. The weights of a last layer with one output are a plain vector.
 
 The `work` array holds a row for each unit, and a column for each row of the batch. So vectors run
 along the batch: narrow layers waste no lanes, and no pass needs a transpose. It is cut into panels
@@ -20,11 +20,14 @@ PANEL = 64
 CHUNK = 128
 """Without batch norm, larger batches pass in chunks of so many rows, which stay in the cache."""
 
+LINEAR, NORM, READOUT, TANH, GELU = range(5)
+SMOOTH = {"tanh": TANH, "gelu": GELU}
+
 OPERATION = np.dtype(
     [
         (field, np.int64)
         for field in (
-            "is_norm",  # else it is linear
+            "kind",
             "inputs",
             "outputs",
             # Offsets in `work` of its input and output, and of the loss's gradients by them
@@ -37,12 +40,14 @@ OPERATION = np.dtype(
             # Offsets in `state`
             "weight",
             "row_of_tiles",  # how far apart they are
-            "bias",  # -1 before batch norm, which cancels it: its gradient is exactly zero
+            "bias",  # -1 without one
             "running_statistics",  # mean, then variance
             # Flags
             "adds_to_y",
             "adds_to_dx",
+            "learns_bias",  # not before batch norm, which cancels it: its gradient is exactly zero
             "relu",
+            "after_relu",
         )
     ]
 )
@@ -70,6 +75,10 @@ class _Allocator:
 
 class Layout:
     def __init__(self, network: list[Layer], largest_batch: int) -> None:
+        last = network[-1]
+        if last.norm or last.skip_inputs or last.activation != "linear":
+            raise ValueError("the last layer must be a plain linear one")
+        self._readout = f"{len(network) - 1}.linear.weight" if last.outputs == 1 else ""
         whole = any(layer.norm for layer in network)
         self.capacity = padded(largest_batch if whole else min(largest_batch, CHUNK), PANEL)
         self._place_parameters(network)
@@ -81,7 +90,7 @@ class Layout:
         self.rows_of_tiles = {
             name: padded(shape[1], BLOCK) * BLOCK | TILE
             for name, shape in self.shapes.items()
-            if len(shape) == 2 and not name.startswith(f"{len(network) - 1}.")
+            if len(shape) == 2 and name != self._readout
         }
         region = _Allocator()
         self.offsets = {
@@ -100,36 +109,46 @@ class Layout:
         def units(count: int) -> int:
             return work.take(padded(count, BLOCK) * PANEL)
 
-        self.live, self.targets = work.take(PANEL), work.take(PANEL)
+        self.live, self.targets = work.take(PANEL), units(network[-1].outputs)
         widths = [network[0].inputs, *(layer.outputs for layer in network)]
         values = [units(width) for width in widths]
         # A layer's gradient is dead three layers later, so three buffers take turns.
         turns = [units(max(widths[1:])) for _ in range(3)]
         gradients = [-1, *(turns[i % 3] for i in range(len(network) - 1)), values[-1]]
         shared = {"regrouped": units(TILE)}
+        rectified = [False, *(layer.activation == "relu" for layer in network)]
+        sources = [
+            {"x": x, "dx": dx, "after_relu": relu}
+            for x, dx, relu in zip(values, gradients, rectified, strict=True)
+        ]
+        self.statistics: dict[str, np.ndarray] = {}
+        """The positions in `state` of batch norm's running means and variances."""
         operations = []
         for i, layer in enumerate(network):
-            x, y = (
-                {"x": values[i], "dx": gradients[i]},
-                {"y": values[i + 1], "dy": gradients[i + 1]},
-            )
+            y = {"y": values[i + 1], "dy": gradients[i + 1]}
             skipped = any(after.skip_inputs for after in network[i + 1 : i + 2])
-            linear = self._tensors(i, "linear") | x | y | {"adds_to_dx": skipped}
+            linear = self._tensors(i, "linear") | sources[i] | y | {"adds_to_dx": skipped}
             operations.append(linear)
             if layer.norm:
-                linear |= {"y": units(layer.outputs), "bias": -1}
+                linear |= {"y": units(layer.outputs), "learns_bias": False}
                 size = padded(layer.outputs, ALIGNMENT)
                 norm = {
-                    "is_norm": True,
+                    "kind": NORM,
                     "x": linear["y"],
                     "batch_statistics": work.take(4 * size),
                     "running_statistics": state.take(2 * size),
                 }
                 operations.append(self._tensors(i, "norm") | norm | y)
+                means = norm["running_statistics"] + np.arange(layer.outputs)
+                self.statistics[f"{i}.norm.running_mean"] = means
+                self.statistics[f"{i}.norm.running_var"] = means + size
             if layer.skip_inputs:
-                skip = {"x": values[i - 1], "dx": gradients[i - 1], "adds_to_y": True}
+                skip = sources[i - 1] | {"adds_to_y": True}
                 operations.append(self._tensors(i, "skip") | skip | y)
-            operations[-1]["relu"] = layer.activation == "relu"
+            operations[-1]["relu"] = rectified[i + 1]
+            if kind := SMOOTH.get(layer.activation):
+                slopes = units(layer.outputs)
+                operations.append({"kind": kind, "outputs": layer.outputs, "x": slopes} | y)
         fields = OPERATION.names or ()
         rows = [
             tuple((shared | operation).get(field, 0) for field in fields)
@@ -142,11 +161,13 @@ class Layout:
     def _tensors(self, layer: int, part: str) -> dict[str, int]:
         weight, bias = f"{layer}.{part}.weight", f"{layer}.{part}.bias"
         return {
+            "kind": READOUT if weight == self._readout else LINEAR,
             "outputs": self.shapes[weight][0],
             "inputs": self.shapes[weight][-1],
             "weight": self.offsets[weight],
             "row_of_tiles": self.rows_of_tiles.get(weight, 0),
-            "bias": self.offsets[bias],
+            "bias": self.offsets.get(bias, -1),
+            "learns_bias": bias in self.offsets,
         }
 
     def positions(self, name: str) -> np.ndarray:
@@ -158,15 +179,10 @@ class Layout:
         start = self.offsets[name] + row // BLOCK * self.rows_of_tiles[name]
         return start + column * BLOCK + row % BLOCK
 
-    def running_statistics(self) -> np.ndarray:
-        """The positions in `state` of all running means, and of all running variances."""
-        norms = self.operations[self.operations["is_norm"] == 1]
-        positions = [
-            [start + unit, start + padded(width, ALIGNMENT) + unit]
-            for start, width in norms[["running_statistics", "outputs"]].tolist()
-            for unit in range(width)
-        ]
-        return np.array(positions, np.int64).reshape(-1, 2).T
+    def tensors(self, state: np.ndarray) -> dict[str, np.ndarray]:
+        """One run's parameters and running statistics."""
+        positions = {name: self.positions(name) for name in self.shapes} | self.statistics
+        return {name: state[at] for name, at in positions.items()}
 
     def relu_rows(self) -> np.ndarray:
         """The offset in `work` of each ReLU unit's row."""

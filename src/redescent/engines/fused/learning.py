@@ -46,6 +46,7 @@ class Update(NamedTuple):
     second_gain: np.float32
     second_correction: np.float32
     weight_decay: np.float32
+    shrinkage: np.float32  # AdamW's decay, as a share of `rate`
 
 
 @inlined
@@ -58,7 +59,7 @@ def _update_register(parameters: Pointer, gradient: Pointer, rule: Update, adam:
     if adam:
         v = rule.second_decay * vector(second, LANES) + rule.second_gain * g * g
         store(second, v, 0)
-        step = step / (sqrt(v) * rule.second_correction + ADAM_EPSILON)
+        step = step / (sqrt(v) * rule.second_correction + ADAM_EPSILON) + rule.shrinkage * w
     store(parameters, w - rule.rate * step, 0)
 
 
@@ -132,7 +133,7 @@ def learn_linear(op: Any, batch: Batch, rule: Update) -> None:
             unit = (row + i) * BLOCK
             dy, regrouped = op.dy + unit * PANEL, op.regrouped + i * LANES
             sums = _regroup(batch, batch.work + dy, batch.work + regrouped)
-            if op.bias >= 0:
+            if op.learns_bias:
                 add_gradient(batch, batch.state + (gradients + op.bias + unit), sums)
         w = batch.state + (op.weight + row * row_of_tiles)
         # Gradients that need not outlive these rows all use the same few cache lines.

@@ -12,8 +12,8 @@ from redescent.engines.fused.simd import (
     append,
     fold,
     load,
+    maximum,
     prefetch,
-    relu,
     spread,
     store,
     sum_rows,
@@ -96,7 +96,7 @@ def _forward(width: int) -> Any:
                     sums += load(y, BLOCK, PANEL, width, LANES)
                 if bias >= 0:
                     sums += spread(state + (bias + unit), BLOCK, 1, 1)
-                store(y, relu(sums) if rectify else sums, PANEL)
+                store(y, maximum(0, sums) if rectify else sums, PANEL)
                 tiles, y = tiles + row_of_tiles, y + BLOCK * PANEL
 
     return forward
@@ -107,17 +107,19 @@ def _backward(width: int) -> Any:
 
     @inlined
     def backward(op: Any, state: Pointer, work: Pointer, rows: int) -> None:
-        """dx = Wᵀdy, where the ReLU that made x was active."""
+        """dx = Wᵀdy. If a ReLU made x, only where that was active."""
         outputs, row_of_tiles = op.outputs, op.row_of_tiles
         for k in range(0, outputs, reach):
             depth, adds = min(reach, outputs - k), op.adds_to_dx or k
             tiles, dy = state + (op.weight + k // BLOCK * row_of_tiles), work + (op.dy + k * PANEL)
-            x, dx = work + op.x, work + op.dx
+            x, dx, masked = work + op.x, work + op.dx, op.after_relu
             for _ in range(0, op.inputs, BLOCK):
                 sums = times(tiles, row_of_tiles, dy, depth, rows)
                 if adds:
                     sums += load(dx, BLOCK, PANEL, width, LANES)
-                store(dx, where_positive(load(x, BLOCK, PANEL, width, LANES), sums), PANEL)
+                if masked:
+                    sums = where_positive(load(x, BLOCK, PANEL, width, LANES), sums)
+                store(dx, sums, PANEL)
                 tiles, x, dx = tiles + TILE, x + BLOCK * PANEL, dx + BLOCK * PANEL
 
     return backward

@@ -6,7 +6,7 @@ import numpy as np
 
 from redescent.engines.fused.batch import Batch, inlined, place, units_at
 from redescent.engines.fused.layout import ALIGNMENT, BLOCK, PANEL, padded
-from redescent.engines.fused.simd import LANES, relu, spread, sqrt, store, totals, vector, zeros
+from redescent.engines.fused.simd import LANES, maximum, spread, sqrt, store, totals, vector, zeros
 from redescent.models.networks import NORM_EPSILON, NORM_MOMENTUM
 
 _padded = inlined(padded)
@@ -52,7 +52,7 @@ def normalise(op: Any, batch: Batch, training: bool) -> None:
         for column in range(0, rows, LANES):
             at = unit * PANEL + place(batch, column)
             value = units_at(x + at) * factor + shift
-            store(y + at, relu(value) if rectify else value, PANEL)
+            store(y + at, maximum(0, value) if rectify else value, PANEL)
 
 
 @inlined

@@ -1,4 +1,4 @@
-"""The last layer and the loss. With one output, a product in tiles would be mostly padding."""
+"""A last layer with one output, for which a product in tiles would be mostly padding."""
 
 from typing import Any
 
@@ -9,7 +9,6 @@ from redescent.engines.fused.layout import BLOCK, PANEL
 from redescent.engines.fused.learning import add_gradient
 from redescent.engines.fused.simd import (
     LANES,
-    Pointer,
     spread,
     store,
     sum_rows,
@@ -24,7 +23,7 @@ from redescent.engines.fused.simd import (
 def read_out(op: Any, batch: Batch) -> None:
     """y = w·x + b."""
     w, x, y, inputs = batch.state + op.weight, batch.work + op.x, batch.work + op.y, op.inputs
-    bias = batch.state[op.bias]
+    bias = batch.state[op.bias] if op.bias >= 0 else np.float32(0)
     for column in range(0, batch.rows, LANES):
         c, sums = place(batch, column), zeros(BLOCK, 1)
         for unit in range(0, inputs, BLOCK):
@@ -33,19 +32,20 @@ def read_out(op: Any, batch: Batch) -> None:
 
 
 @inlined
-def start_backward(op: Any, batch: Batch, targets: Pointer, step_rows: int, region: int) -> float:
-    """Sum the squared errors, and pass the MSE's gradient back through the last layer."""
-    y, dy, squares, sums = batch.work + op.y, batch.work + op.dy, zeros(1, 1), zeros(1, 1)
-    for column in range(0, batch.rows, LANES):
-        c = place(batch, column)
-        error = (vector(y + c, LANES) - vector(targets + c, LANES)) * vector(batch.live + c, LANES)
-        squares += error * error
-        d = error * np.float32(2 / step_rows)
-        sums += d
-        store(dy + c, d, 0)
-    db = batch.state + (op.bias + 3 * region)
-    store(db, totals(sums) if batch.first else totals(sums) + db[0], 0)
-    w, x, dx, hidden = batch.state + op.weight, batch.work + op.x, batch.work + op.dx, op.dx >= 0
+def read_out_backward(op: Any, batch: Batch, region: int) -> None:
+    """db = Σ dy, dw = Σ dy x and dx = w dy."""
+    w, x, dx, dy = (
+        batch.state + op.weight,
+        batch.work + op.x,
+        batch.work + op.dx,
+        batch.work + op.dy,
+    )
+    if op.learns_bias:
+        db, sums = batch.state + (op.bias + 3 * region), zeros(1, 1)
+        for column in range(0, batch.rows, LANES):
+            sums += vector(dy + place(batch, column), LANES)
+        store(db, totals(sums) if batch.first else totals(sums) + db[0], 0)
+    hidden, masked = op.dx >= 0, op.after_relu
     for unit in range(0, op.inputs, BLOCK):
         weights, products = spread(w + unit, BLOCK, 1, 1), zeros(BLOCK, 1)
         for column in range(0, batch.rows, LANES):
@@ -53,7 +53,6 @@ def start_backward(op: Any, batch: Batch, targets: Pointer, step_rows: int, regi
             values, d = units_at(x + (unit * PANEL + c)), vector(dy + c, LANES)
             products += values * d
             if hidden:
-                store(dx + (unit * PANEL + c), where_positive(values, weights * d), PANEL)
+                back = where_positive(values, weights * d) if masked else weights * d
+                store(dx + (unit * PANEL + c), back, PANEL)
         add_gradient(batch, w + (3 * region + unit), products)
-    store(targets, totals(squares), 0)
-    return targets[0]

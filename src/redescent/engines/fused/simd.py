@@ -271,20 +271,56 @@ _define(operator.mul, "fmul")
 _define(operator.truediv, "fdiv")
 
 
+def _call(builder: Any, name: str, *registers: Any) -> Any:
+    register = registers[0].type
+    kind = ir.FunctionType(register, [register] * len(registers))
+    name = f"llvm.{name}.v{register.count}f32"
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), registers)
+
+
+def _from_llvm(name: str) -> Any:
+    code = _lanewise(lambda builder, x: _call(builder, name, x))
+    return intrinsic(lambda typing, tile: (tile(tile), code))
+
+
+sqrt, log, absolute, rounded = map(_from_llvm, ("sqrt", "log", "fabs", "rint"))
+
+
 @intrinsic
-def sqrt(typing: Any, tile: Any) -> Any:
-    def root(builder: Any, x: Any) -> Any:
-        name, kind = f"llvm.sqrt.v{tile.lanes}f32", ir.FunctionType(x.type, [x.type])
-        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [x])
-
-    return tile(tile), _lanewise(root)
+def with_sign(typing: Any, tile: Any, sign: Any) -> Any:
+    return tile(tile, sign), _lanewise(lambda b, x, s: _call(b, "copysign", x, s))
 
 
 @intrinsic
-def relu(typing: Any, tile: Any) -> Any:
-    """max(x, 0), keeping NaN so that a diverged run shows."""
-    zero = tile.register(None)
-    return tile(tile), _lanewise(lambda b, x: b.select(b.fcmp_ordered(">", zero, x), zero, x))
+def power_of_two(typing: Any, tile: Any) -> Any:
+    """2ⁿ for whole n from −126 to 127, and zero for −127."""
+    bits = ir.VectorType(_INDEX, tile.lanes)
+
+    def power(builder: Any, n: Any) -> Any:
+        # This sum's last bits are n + 127, which is how the exponent of 2ⁿ is stored.
+        exponent = builder.bitcast(builder.fadd(n, tile.register(2.0**23 + 127)), bits)
+        return builder.bitcast(builder.shl(exponent, bits(23)), tile.register)
+
+    return tile(tile), _lanewise(power)
+
+
+@intrinsic
+def polynomial(typing: Any, tile: Any, coefficients: Any) -> Any:
+    """c₀ + c₁x + c₂x² + …, by Horner's rule."""
+
+    def cell(builder: Any, i: int, j: int, value: Any, numbers: Any) -> Any:
+        x, fused = builder.extract_value(value, i * tile.columns + j), ["contract"]
+        singles = (builder.fptrunc(c, _FLOAT) for c in cgutils.unpack_tuple(builder, numbers))
+        terms = [_splat(builder, c, tile) for c in singles][::-1]
+        return reduce(lambda s, c: builder.fadd(builder.fmul(s, x, "", fused), c, "", fused), terms)
+
+    return tile(tile, coefficients), _cell_by_cell(tile, cell)
+
+
+@intrinsic
+def maximum(typing: Any, floor: Any, tile: Any) -> Any:
+    """It keeps the tile's NaN, so that a diverged run shows."""
+    return tile(floor, tile), _lanewise(lambda b, f, x: b.select(b.fcmp_ordered(">", f, x), f, x))
 
 
 @intrinsic
