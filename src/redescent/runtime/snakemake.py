@@ -67,6 +67,7 @@ class Jobs:
         methods = workflow.deployment_settings.deployment_method
         self.in_conda = "CONDA" in {method.name for method in methods}
         self.claim: ExitStack | None = None
+        self.showing, self.is_brief = ExitStack(), False
         # Jobs get an installed package alone, as its neighbours would shadow conda's.
         alone = Path(".snakemake/packages", *SOURCE.parts[1:]).absolute()
         self.source = alone if is_installed(str(SOURCE)) else SOURCE
@@ -197,10 +198,12 @@ class Jobs:
             self.source.mkdir(parents=True, exist_ok=True)
             with suppress(FileExistsError):
                 (self.source / "redescent").symlink_to(SOURCE / "redescent")
-        progress.report_in_background(self._work, self.plan.results, logger.info)
+        if not self.workflow.output_settings.quiet:
+            shown = progress.Progress(self._work, self._cores(), bar=self.is_brief)
+            self.showing.enter_context(shown)
         if self.workflow.local_exec and not self.in_conda:
             # Told of a training job, the server compiles the kernel while the first jobs run.
-            fused = [step for step in self._work() if ENGINES["fused"] in step.imports]
+            fused = [step for step, _ in self._work() if ENGINES["fused"] in step.imports]
             forks.start(self.source, *(step.description() for step in fused[:1]))
 
     def lift_rate_limit(self) -> None:
@@ -215,9 +218,25 @@ class Jobs:
     def finish(self) -> None:
         recovery.sweep({Path(path) for job in self.workflow.dag.jobs for path in job.output})
 
-    def _work(self) -> list[Step]:
-        """What this run has done, and what it has left."""
-        return self._steps([*self.workflow.dag.finished_jobs, *self.workflow.dag.needrun_jobs()])
+    def _cores(self) -> int:
+        if self.workflow.local_exec:
+            return min(self.workflow.cores, os.cpu_count() or 1)
+        return min(self.workflow.nodes, len(self.workflow.dag))
+
+    def _work(self) -> list[tuple[Step, float]]:
+        """What this run has done and what it has left, with the share done of each step."""
+        dag = self.workflow.dag
+        finished, running = {*dag.finished_jobs}, {*self.workflow.scheduler.running}
+        started = {one for job in running for one in (job if job.is_group() else [job])} - finished
+        waiting = {*dag.needrun_jobs()} - finished - started
+        return [
+            *((step, 1.0) for step in self._steps(finished)),
+            *(
+                (step, progress.share_done(step, self.plan.results))
+                for step in self._steps(started)
+            ),
+            *((step, 0.0) for step in self._steps(waiting)),
+        ]
 
     def _steps(self, jobs: Any) -> list[Step]:
         paths = (job.output[0].removeprefix(f"{self.results}/") for job in jobs if job.output)
