@@ -62,7 +62,9 @@ def studies(model, share, random, count):
     found["total"] = found["variance"] + found["bias2"]
     geometric = bias_variance.log_variance(fits, 1e-12)
     seen = bias_variance.by_draw_and_part(found, geometric_variance=geometric)
-    corrected = shared_rows.as_if_independent(seen, xr.DataArray(N / rows), 0)
+    corrected = shared_rows.as_if_independent(
+        seen, xr.DataArray(N / rows), shared_rows.LabelNoise()
+    )
     return [estimates.with_intervals(v, bias_variance.POSITIVE, 0.95) for v in (seen, corrected)]
 
 

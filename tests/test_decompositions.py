@@ -1,5 +1,7 @@
 """The decompositions from a config to their figures, and the verdicts on the paper's claims."""
 
+from itertools import combinations
+
 import numpy as np
 import pytest
 import xarray as xr
@@ -24,6 +26,7 @@ from tests.histories import assert_saves
 
 GAUSSIAN = {"kind": "gaussian", "features": 10, "noise_sd": 0.5}
 LEAST_SQUARES = {"kind": "least_squares", "intercept": False}
+CLASSES = GAUSSIAN | {"classes": 3, "label_flips": 0.2}
 BOTH = ["bias_variance", "complexity"]
 
 
@@ -185,6 +188,54 @@ def test_a_table_gets_the_terms_that_need_no_true_function(tmp_path, noise_sd):
     assert all("true function" in result["sentence"].item() for result in (one, four))
 
 
+def directly(runs, shared):
+    """Both equations by loops over pairs of draws, with the paper's norm over the outputs."""
+    runs, shared = runs.squeeze(["model", "n", "snapshot"]), shared["train_prediction"].squeeze()
+    one, f = runs["common_prediction"].squeeze().values, runs["common_f"].values
+    fit, y, at_rows = (runs[f"train_{name}"].squeeze().values for name in ("prediction", "y", "f"))
+    pairs = list(combinations(range(len(one)), 2))
+
+    def inner(a, b):
+        return np.mean(np.vecdot(a, b)) / f.shape[1]
+
+    apart = [one[i] - one[j] for i, j in pairs]
+    at_shared_row = [shared.values[i, j - 1] - shared.values[j, i] for i, j in pairs]
+    return {
+        "bias2": np.mean([inner(one[i] - f, one[j] - f) for i, j in pairs]),
+        "variance": inner(apart, apart) / 2,
+        "geometric_variance": np.exp(np.mean([np.log(inner(d, d) / 2) for d in apart])),
+    }, {
+        "train_mse": inner(fit - y, fit - y),
+        "complexity": inner(fit - at_rows, y - at_rows),
+        "variance": inner(at_shared_row, at_shared_row) / 2,
+        "noise": inner(y - at_rows, y - at_rows),
+    }
+
+
+def three_targets(x):
+    return x[:, :3] * [1, 2, 3]
+
+
+TARGETS = {"kind": "function", "path": f"{__name__}:three_targets", "features": 10, "outputs": 3}
+
+
+@pytest.mark.parametrize("data", [CLASSES, TARGETS | {"noise_sd": 0.5}])
+def test_vectors_have_the_terms_of_the_papers_inner_product(tmp_path, data):
+    model = {"kind": "sklearn", "path": "sklearn.linear_model:LinearRegression"}
+    results = build(tmp_path, {"line": model}, data, sample_sizes=[30], draws=12)
+    one, four = (results[name].squeeze() for name in BOTH)
+    expected = directly(results["predictions"], results["shared_predictions"])
+    for result, terms in zip((one, four), expected, strict=True):
+        assert {name: result[name][0].item() for name in terms} == pytest.approx(terms, rel=1e-5)
+    assert one["total"][0] == pytest.approx(one["test_mse"][0].item(), rel=0.05)
+    if data is CLASSES:
+        assert one["noise"][0] < four["noise"][1]  # only training labels are flipped
+        assert "Equation (5) needs Gaussian noise" in four["sentence"].item()
+    else:
+        assert covers(four["degrees_of_freedom"], 11)
+        assert covers(four["complexity"], 0.25 * 11 / 30)
+
+
 def test_a_sweep_compares_its_values_with_the_first(tmp_path):
     results = build(
         tmp_path,
@@ -220,6 +271,8 @@ def test_least_squares_has_the_known_ratio_of_complexity_to_emc(tmp_path):
         ({"draws": 2}, "at least 3 draws"),
         ({"draws": 12}, "at most n \\+ 1 = 11 draws"),
         ({"draws": 4, "analyses": ["emc_complexity"]}, "several sample sizes"),
+        ({"data": {"kind": "mnist1d"}, "analyses": ["second_descent"]}, "a known function"),
+        ({"data": CLASSES, "draws": 4, "analyses": ["emc_complexity"]}, "numeric targets"),
     ],
 )
 def test_planning_refuses_what_cannot_be_estimated(tmp_path, study, message):

@@ -53,6 +53,18 @@ def test_a_large_share_of_a_table_whether_its_noise_is_its_own_or_added_to_each_
     assert_variance(result.squeeze("n"))
 
 
+@pytest.mark.parametrize("flips", [0, 0.4])
+def test_classes_have_the_variance_of_independent_samples(tmp_path, flips):
+    """The labels are independent of the inputs, so each indicator is noise of variance 2/9."""
+    table = written(tmp_path / "t.csv", 1000)
+    labels = np.random.default_rng(0).choice(list("abc"), 1000)
+    pd.read_csv(table["file"]).assign(y=labels).to_csv(table["file"], index=False)
+    table |= {"task": "classification", "label_flips": flips}
+    result = least_squares(tmp_path, table, [550])
+    assert_variance(result.squeeze("n"), inflation=2 / 9)
+    assert "true probabilities are unknown" in result["sentence"].item()
+
+
 def test_copies_of_a_row_count_as_shared(tmp_path):
     """Each of a drawn row's three copies is drawn too, with chance n / the trainable rows."""
     result = least_squares(tmp_path, written(tmp_path / "t.csv", 500, copies=4), [600])

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from redescent.analysis.declaration import Analysis, Figure, Requirement
-from redescent.config.data import has_error_rate, knows_noise
+from redescent.config.data import Noisy, has_error_rate, knows_noise
 from redescent.measures import (
     MISS_RATE,
     STOPPED,
@@ -38,6 +38,10 @@ def _has_closed_form(variant: Any) -> bool:
 NETWORK: Requirement = lambda v: v.has_networks, "a network"
 NUMBERS: Requirement = lambda v: not v.grid.data.classifies, "a numeric target, not classes"
 JACKKNIFE: Requirement = lambda v: v.grid.draws >= LEAST_DRAWS, f"at least {LEAST_DRAWS} draws"
+TRUTH: Requirement = (
+    lambda v: isinstance(v.grid.data, Noisy) or (v.prepared() and not v.grid.data.classifies),
+    "data from a known function, or a table with a numeric target; `bias_variance` needs neither",
+)
 SIZES: Requirement = lambda v: len(v.grid.sample_sizes) > 1, "several sample sizes"
 
 CURVES = Figure(
@@ -217,7 +221,7 @@ ANALYSES = {
     "complexity": Analysis(
         "decomposition.complexity",
         "history predictions shared perturbed",
-        requires=(JACKKNIFE,),
+        requires=(JACKKNIFE, TRUTH),
         rule="decompose_error",
         figures={
             "complexity": Figure(
@@ -248,7 +252,13 @@ ANALYSES = {
         "decomposition.emc_complexity",
         "history complexity",
         lambda v: {"epsilon": v.study.emc.epsilon},
-        requires=((lambda v: knows_noise(v.grid.data), "a known noise SD above zero"), SIZES),
+        requires=(
+            (
+                lambda v: knows_noise(v.grid.data),
+                "numeric targets with a known noise SD above zero",
+            ),
+            SIZES,
+        ),
         rule="decompose_error",
         implies=("complexity",),
         figures={

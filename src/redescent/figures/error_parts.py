@@ -96,13 +96,16 @@ def merged(bias_variance: xr.Dataset | None, complexity: xr.Dataset | None) -> x
     if bias_variance is None:
         assert complexity is not None
         return complexity.drop_vars("bias2")
-    names = "train_mse", "complexity", "geometric_effective_parameters"
+    names = "train_mse", "complexity", "noise", "geometric_effective_parameters"
     return bias_variance.assign({} if complexity is None else {k: complexity[k] for k in names})
 
 
 def mark_noise(axes: Axes, result: xr.Dataset) -> None:
-    """Complexity is σ² for any interpolator."""
-    axes.axhline(result.attrs["noise_sd"] ** 2, label="σ²", **GUIDE)
+    """Any interpolator's complexity is the noise: σ², or for classes the labels' own."""
+    if np.isfinite(sigma := result.attrs["noise_sd"]):
+        axes.axhline(sigma**2, label="σ²", **GUIDE)
+    else:
+        axes.axhline(estimate(result["noise"]).mean(), label="noise", **GUIDE)
     axes.update_datalim([(axes.dataLim.x0, 0)], updatex=False)
     axes.autoscale_view()
 

@@ -1,5 +1,7 @@
 """Merker and Schuldt's equation (1): test error = bias² + variance + noise."""
 
+import math
+
 import numpy as np
 import xarray as xr
 
@@ -28,22 +30,24 @@ def analyse(
     `prepared` is the table that the draws came from, if they did.
     """
     noise = float(history.attrs["noise_sd"]) ** 2
+    outputs, knows_f = estimates.outputs_are(history, predictions), "common_f" in predictions
     lowest = histories.floor(history, TEST.variable)
     points = slice(None) if prepared is None else shared_rows.clustered_points(prepared)
 
     def of_cell(n: int, cell: xr.Dataset) -> xr.Dataset:
         cell = cell.isel(point=points)
-        fits = cell["common_prediction"]
-        found = equation_one(fits, cell.get("common_f", cell["common_y"]))
+        fits, f = cell["common_prediction"], cell.get("common_f", cell["common_y"])
+        found = equation_one(fits, f)
         random = ~cell["model"].isin(deterministic or [])
         found["variance_training"] = found["variance_training"].where(random, 0 * found["variance"])
         found["variance_data"] = found["variance"] - found["variance_training"]
         found["noise"] = xr.full_like(found["bias2"], noise)
-        # Against noisy targets, what passes for bias² has the noise in it.
-        if "common_f" not in cell:
+        if knows_f and outputs == "classes":  # a label that is 1 with probability f
+            found["noise"] = estimates.mean(f * (1 - f)).broadcast_like(found["bias2"])
+        if knows_f:
+            found["bias2_and_noise"] = found["bias2"] + found["noise"]
+        else:  # against noisy targets, what passes for bias² has the noise in it
             found["bias2_and_noise"], found["bias2"] = found["bias2"], found["bias2"] - noise
-        else:
-            found["bias2_and_noise"] = found["bias2"] + noise
         found["total"] = found["bias2_and_noise"] + found["variance"]
         test = cell[TEST.variable].astype(float)
         return by_draw_and_part(
@@ -57,13 +61,14 @@ def analyse(
     _add_test_parts(values, history)
     if prepared is not None:
         share = shared_rows.shared_share(prepared, values["n"])
-        values = shared_rows.as_if_independent(values, share, shared_rows.label_variance(history))
+        values = shared_rows.as_if_independent(values, share, shared_rows.label_noise(history))
         values["shared_share"] = share
     result = estimates.study_result(values, history, POSITIVE, level)
     sentence = say.bias_variance(
         result,
         estimates.largest(result),
-        knows_f="common_f" in predictions,
+        knows_f=knows_f,
+        outputs=outputs,
         overlap=TEST.by_part[0] in history,
         unsplit=history.sizes["init"] == 1 and len(deterministic or ()) < history.sizes["model"],
     )
@@ -79,11 +84,11 @@ def equation_one(fits: xr.DataArray, f: xr.DataArray) -> dict[str, xr.DataArray]
     errors, draws, inits = fits - f, fits.sizes["draw"], fits.sizes["init"]
     own = errors.mean("init", skipna=False)
     others = (own.sum("draw", skipna=False) - own) / (draws - 1)
-    bias2 = jackknife.of_pair_means(own * others)
-    within = ((errors - own) ** 2).sum("init", skipna=False)
+    bias2 = jackknife.of_pair_means(estimates.mean(own * others))
+    within = estimates.mean((errors - own) ** 2).sum("init", skipna=False)
     return {
         "bias2": bias2,
-        "variance": (errors**2).mean("init", skipna=False) - bias2,
+        "variance": estimates.mean(errors**2, "init") - bias2,
         "variance_training": within / (inits - 1 or np.nan),
     }
 
@@ -94,11 +99,13 @@ def log_variance(fits: xr.DataArray, lowest: float) -> xr.DataArray:
     Near a peak the variance may have no mean, and this still has one.
     """
     fits = (fits - fits.median(("draw", "init"), skipna=False)).drop_vars("draw", errors="ignore")
-    own, squares = fits.mean("init", skipna=False), (fits**2).mean(("init", "point"), skipna=False)
+    own, squares = fits.mean("init", skipna=False), estimates.mean(fits**2, "init", "point")
+    along = estimates.with_outputs(fits, "point")
+    count = math.prod(fits.sizes[dim] for dim in along)
 
     def pairs(draws: slice) -> xr.DataArray:
         fit, square = own.isel(draw=draws), squares.isel(draw=draws)
-        products = xr.dot(fit, fit.rename(draw="other"), dim="point") / fits.sizes["point"]
+        products = xr.dot(fit, fit.rename(draw="other"), dim=along) / count
         return estimates.logarithm((square + square.rename(draw="other")) / 2 - products, lowest)
 
     return jackknife.of_pairs(pairs, fits.sizes["draw"])

@@ -60,6 +60,7 @@ def analyse(
         result,
         estimates.largest(result),
         knows_f="train_f" in predictions,
+        outputs=estimates.outputs_are(history, predictions),
         agreed=((lower <= rounding) & (upper >= -rounding))[np.isfinite(lower)],
         widest_gap=np.nanmax(np.abs([lower, upper]), initial=0),
         lost_refits={name: _diverged(runs) for name, runs in refits.items() if runs is not None},
@@ -73,7 +74,7 @@ def equation_four(cell: xr.Dataset, shared: xr.Dataset | None) -> dict[str, xr.D
     f = cell["train_f"] if "train_f" in cell else y * np.nan
 
     def mean(values: xr.DataArray) -> xr.DataArray:
-        return values.mean(("init", "row"), skipna=False)
+        return estimates.mean(values, "init", "row")
 
     distance = mean((fit - f) ** 2)
     variance = distance * np.nan if shared is None else shared_variance(shared["train_prediction"])
@@ -96,7 +97,7 @@ def shared_variance(fits: xr.DataArray) -> xr.DataArray:
         rows = rows.clip(max=fits.sizes["row"] - 1)  # only the unused diagonal can pass the end
         a = fits.isel(draw=draws).isel(row=rows)
         b = a.rename(draw="other", other="draw")
-        return ((a - b) ** 2 / 2).mean("init", skipna=False)
+        return estimates.mean((a - b) ** 2 / 2, "init")
 
     return jackknife.of_pairs(pairs, fits.sizes["draw"])
 
@@ -104,7 +105,7 @@ def shared_variance(fits: xr.DataArray) -> xr.DataArray:
 def exact_sensitivities(cell: xr.Dataset) -> dict[str, xr.DataArray]:
     """As the fit recorded them, at the snapshots where it is the final fit; else NaN."""
     fit = cell["train_prediction"]
-    final = (fit == fit.isel(epoch=-1, drop=True)).all("row")
+    final = (fit == fit.isel(epoch=-1, drop=True)).all(estimates.with_outputs(fit, "row"))
     return {
         name: xr.where(final, cell.get(name, np.nan), np.nan).mean("init", skipna=False)
         for name in SENSITIVITIES
@@ -119,15 +120,15 @@ def sensitivities(cell: xr.Dataset, perturbed: xr.Dataset) -> dict[str, xr.DataA
     moved = perturbed - cell[list(perturbed.data_vars)].sel(init=perturbed["init"])
     step = moved["train_y"]
     responses = {
-        "degrees_of_freedom": (moved["train_prediction"] * step).mean("row", skipna=False),
-        "effective_parameters": (moved["common_prediction"] ** 2).mean("point", skipna=False),
+        "degrees_of_freedom": estimates.mean(moved["train_prediction"] * step, "row"),
+        "effective_parameters": estimates.mean(moved["common_prediction"] ** 2, "point"),
     }
-    scale = cell.sizes["row"] / (step**2).mean("row")
+    scale = cell.sizes["row"] / estimates.mean(step**2, "row")
     return {name: (scale * value).mean("init", skipna=False) for name, value in responses.items()}
 
 
 def _diverged(refits: xr.Dataset) -> int:
-    last = refits["train_prediction"].isel(snapshot=-1, row=0)
+    last = estimates.mean(refits["train_prediction"].isel(snapshot=-1, row=0))
     return int((~xr.ufuncs.isfinite(last)).sum())
 
 

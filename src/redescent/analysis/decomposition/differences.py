@@ -39,7 +39,7 @@ def main_terms(results: Mapping[str, xr.Dataset]) -> xr.Dataset:
     chosen = []
     for analysis, result in results.items():
         names = list(MAIN_TERMS[analysis])
-        if "bias2" in names and np.isnan(result.attrs["noise_sd"]):
+        if "bias2" in names and result["noise"].isnull().all():
             names[names.index("bias2")] = "bias2_and_noise"  # which changes just as bias² does
         values = result[[name for name in ("by_draw", "by_part") if name in result]]
         chosen.append(values.sel(term=names))

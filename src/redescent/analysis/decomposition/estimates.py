@@ -21,6 +21,23 @@ VALUES_AT_ONCE = 1_000_000
 """Predictions. With fewer, xarray's work for each operation would outweigh the arithmetic."""
 
 
+def with_outputs(values: xr.DataArray, *dims: str) -> list[str]:
+    """`dims`, and `output` if there are several targets or classes."""
+    return [*dims, "output"] if "output" in values.dims else [*dims]
+
+
+def mean(values: xr.DataArray, *dims: str) -> xr.DataArray:
+    """Over `dims` and any outputs. Of a product, that makes the paper's inner product."""
+    return values.mean(with_outputs(values, *dims), skipna=False)
+
+
+def outputs_are(history: xr.Dataset, predictions: xr.Dataset) -> str:
+    """The word for them, if there are several."""
+    if "output" not in predictions.dims:
+        return ""
+    return "classes" if "classes" in history.attrs else "targets"
+
+
 def logarithm(values: xr.DataArray, lowest: float) -> xr.DataArray:
     return xr.ufuncs.log(values.clip(min=lowest))
 
@@ -42,7 +59,7 @@ def each_cell(
     """
     models, sizes = history["model"].values, predictions.sizes
     per_model = sizes["draw"] * sizes["init"] * sizes["snapshot"] * (sizes["row"] + sizes["point"])
-    step = max(1, VALUES_AT_ONCE // per_model)
+    step = max(1, VALUES_AT_ONCE // (per_model * sizes.get("output", 1)))
     groups = [models[start : start + step] for start in range(0, len(models), step)]
     snapshots = history.reset_coords(drop=True).sel(epoch=predictions["snapshot"].values)
 

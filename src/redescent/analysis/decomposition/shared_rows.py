@@ -3,6 +3,8 @@
 The variance that this hides passes for bias². See "On a table" in docs/estimators.md.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -53,12 +55,25 @@ def clustered_points(prepared: xr.Dataset) -> np.ndarray:
     return np.argsort(prepared["cluster"].values[common], kind="stable")
 
 
-def label_variance(history: xr.Dataset) -> float:
-    """Of the noise that is added anew for each draw, and so is never shared."""
-    return float(histories.settings(history)["data"]["label_noise"]) ** 2
+class LabelNoise(NamedTuple):
+    """What is drawn anew for each draw's targets, and so is never shared."""
+
+    variance: float = 0.0
+    at_common_rows: float = 0.0
+    """The part of it that the common rows' targets have too."""
+    kept: float = 1.0
+    """The factor by which it shrinks the variance of the table's own targets."""
 
 
-def as_if_independent(values: xr.Dataset, share: xr.DataArray, unshared: float) -> xr.Dataset:
+def label_noise(history: xr.Dataset) -> LabelNoise:
+    data = histories.settings(history)["data"]
+    if flips := data.get("label_flips"):
+        kept, classes = (1 - flips) ** 2, history.attrs["classes"]
+        return LabelNoise((1 - kept) * (classes - 1) / classes**2, kept=kept)
+    return LabelNoise(data["label_noise"] ** 2, at_common_rows=data["label_noise"] ** 2)
+
+
+def as_if_independent(values: xr.Dataset, share: xr.DataArray, unshared: LabelNoise) -> xr.Dataset:
     """Move the hidden variance out of bias², and widen the intervals. NaN at a share of 1."""
     terms = {term: values.sel(term=term, drop=True) for term in values["term"].values.tolist()}
     share = share.where(share < 1)
@@ -85,13 +100,16 @@ def as_if_independent(values: xr.Dataset, share: xr.DataArray, unshared: float) 
     return xr.concat(list(terms.values()), values["term"]).transpose(*values["by_draw"].dims, ...)
 
 
-def _hidden(seen: xr.Dataset, bias: xr.Dataset, s: xr.DataArray, unshared: float) -> xr.Dataset:
+def _hidden(
+    seen: xr.Dataset, bias: xr.Dataset, s: xr.DataArray, unshared: LabelNoise
+) -> xr.Dataset:
     """s·v·b / (v + (1 − s)·b + `unshared`), with how each draw and part moves it (delta method).
 
-    v is the variance `seen`, and b what passes for bias² and noise, less `unshared`.
+    v is the variance `seen`, and b what passes for bias² and noise in the table's own targets.
     """
-    v, b = _mean(seen).clip(min=0), (_mean(bias) - unshared).clip(min=0)
-    whole = v + (1 - s) * b + unshared
+    bias = unshared.kept * bias
+    v, b = _mean(seen).clip(min=0), (_mean(bias) - unshared.at_common_rows).clip(min=0)
+    whole = v + (1 - s) * b + unshared.variance
     by_v = s * _ratio(b, whole) * (1 - _ratio(v, whole))
     by_b = s * _ratio(v, whole) * (1 - (1 - s) * _ratio(b, whole))
     moved = seen * by_v + bias * by_b

@@ -40,19 +40,31 @@ CHANGED_IN_SVM = {
     "variance": "variance",
     "bias2_and_variance": "their sum",
 }
+OF_OUTPUTS = {
+    "": [],
+    "targets": ["Each term is a mean over the targets."],
+    "classes": ["The terms are parts of the squared error of the classes' scores."],
+}
 NOTHING_SHARED = (
     "No variant shares a model and a sample size with the first, so none can be compared."
 )
 
 
 def bias_variance(
-    result: xr.Dataset, largest: xr.Dataset, *, knows_f: bool, overlap: bool, unsplit: bool
+    result: xr.Dataset,
+    largest: xr.Dataset,
+    *,
+    knows_f: bool,
+    outputs: str,
+    overlap: bool,
+    unsplit: bool,
 ) -> str:
     """The terms of the `largest` model, and what qualifies them."""
-    names, caveats = EQUATION_ONE, []
-    if np.isnan(result.attrs["noise_sd"]):
+    names, caveats = EQUATION_ONE, [*OF_OUTPUTS[outputs]]
+    if result["noise"].isnull().all():
         names = {"bias2_and_noise": "bias² plus noise"} | names
-        caveats.append("The true function and σ are unknown, so bias² and noise are one term.")
+        unknown = "probabilities" if outputs == "classes" else "function and σ"
+        caveats.append(f"The true {unknown} are unknown, so bias² and noise are one term.")
     elif not knows_f:
         caveats.append("The true function is unknown, so bias² rests on the given σ.")
     if unsplit:
@@ -79,13 +91,16 @@ def complexity(
     largest: xr.Dataset,
     *,
     knows_f: bool,
+    outputs: str,
     agreed: np.ndarray,
     widest_gap: float,
     lost_refits: Mapping[str, int],
 ) -> str:
     """`agreed` says, for each fit that has both, whether equations (4) and (5) agree."""
-    caveats = []
-    if np.isnan(result.attrs["noise_sd"]):
+    caveats = [*OF_OUTPUTS[outputs]]
+    if outputs == "classes":
+        caveats.append("Equation (5) needs Gaussian noise, so it is left out.")
+    if result["noise"].isnull().all():
         caveats.append(
             "The true function and σ are unknown, so only the training error and the exact"
             " degrees of freedom can be given. Set the table's `noise_sd` for equation (5)."
