@@ -58,7 +58,7 @@ def test_several_peaks_are_counted_and_placed_along_real_sizes(tmp_path):
     one = along("model", [1, 3, 1])
     joined = across_variants.analyse({"a": descent.analyse(history), "b": descent.analyse(one)})
     assert_saves(joined, tmp_path)
-    assert "Peak at size 2. Along model size" in sentences.descent(joined)[0]
+    assert "Peak at size 2. As the model grows" in sentences.descent(joined)[0]
 
 
 @pytest.mark.parametrize("epochs", [300, 3000])

@@ -110,9 +110,9 @@ def test_a_curve_without_a_significant_peak_is_given_its_bound(peaked, answer):
     flat = peaked["descent"].assign(peak=("curve", [np.nan]), missed=("curve", [1.3]))
     terms = [peaked[name] for name in BOTH]
     result = second_descent.analyse(flat.assign(answer=("curve", [answer])), *terms)
-    assert "up to ×1.3 could have been missed" in result["sentence"].item()
+    assert "up to 30% could have been missed" in result["sentence"].item()
     note = draw_second_descent(result, *terms).axes[0].texts[-1].get_text()
-    assert note == f"{answer}; a rise and fall of up to ×1.3 could have been missed"
+    assert note == f"{answer}; a rise and fall of up to 30% could have been missed"
 
 
 def test_along_a_penalty_the_second_descent_runs_to_the_smallest(peaked):

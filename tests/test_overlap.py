@@ -70,4 +70,4 @@ def test_intervals_cover_the_mean_over_fresh_tables():
 def test_the_best_model_may_be_a_baseline(tmp_path, model):
     settings = {"models": {"mine": model}, "sample_sizes": [40], "draws": 8}
     result = build(tmp_path, "baselines", data=linear_table(tmp_path), **settings)
-    assert "The best model at n = 40 is cross-validated ridge," in result["sentence"].values[0]
+    assert "The best model on 40 rows is cross-validated ridge," in result["sentence"].values[0]

@@ -7,6 +7,7 @@ import xarray as xr
 from matplotlib.figure import Figure
 
 from redescent.config.base import suggestion
+from redescent.plan.labels import labels_of
 from redescent.plan.steps import Plan
 from redescent.report.findings import findings
 from redescent.runtime import saving
@@ -18,6 +19,7 @@ class Results(Mapping[str, xr.Dataset]):
 
     def __init__(self, plan: Plan, name: str) -> None:
         self.name, self._wordings = name, plan.sentences
+        self._labels = labels_of(plan, name)
         steps = {path: plan.steps[path] for path in plan.targets[name]}
         self._figures = {PurePosixPath(p).stem: s for p, s in steps.items() if p.endswith(".pdf")}
         own = [path for path in steps if path.startswith("studies/")]
@@ -51,7 +53,7 @@ class Results(Mapping[str, xr.Dataset]):
     def findings(self) -> list[str]:
         """The report's sentences."""
         results = {path: self._files[path] for path in self._paths.values()}
-        return findings(self.name, results, self._wordings)
+        return findings(self.name, results, self._wordings, self._labels)
 
     @property
     def figures(self) -> list[str]:

@@ -6,6 +6,7 @@ import yaml
 
 from redescent.config.studies import TEMPLATES, Page
 from redescent.errors import InputError
+from redescent.plan.labels import labels_of
 from redescent.plan.steps import Plan
 from redescent.runtime.digests import file_digest
 from redescent.runtime.step import Step
@@ -25,7 +26,7 @@ def plan_page(
         "write_page",
         "redescent.report.page:render",
         [f"pages/{page.template}.md"],
-        {"template": page.template},
+        {"template": page.template, "labels": {s: labels_of(plan, s) for s in needs["studies"]}},
         files={"tables": {plan.steps[path].outputs[-1]: path for path in tables}},
         fingerprint=file_digest(template),
         study=name,

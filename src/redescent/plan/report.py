@@ -6,6 +6,7 @@ from typing import Any
 from redescent.config.expand import grid_study, variants
 from redescent.config.studies import Page, Study
 from redescent.config.table import Table
+from redescent.plan.labels import labels_of
 from redescent.plan.sources import plan_source
 from redescent.plan.steps import Plan
 from redescent.report.section import SENTENCES, Section
@@ -51,6 +52,7 @@ def _section(plan: Plan, name: str) -> Section:
     tabulated = [path for path in paths if plan.steps[path].outputs[-1].endswith(".csv")]
     return Section(
         name,
+        labels_of(plan, name),
         plan.config.studies[name].caption,
         _settings(plan, name),
         {path: plan.captions[path] for path in paths if path in plan.captions},

@@ -2,29 +2,71 @@
 
 import math
 
+SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+AS_PERCENT = 0.1, 3
+"""Beyond these ratios, a change reads better as a factor."""
 
-def number(value: float) -> str:
-    """Three significant digits, or a whole number from 1,000 on."""
+
+def number(value: float, digits: int = 3) -> str:
+    """So many significant digits, but every digit before the point."""
     if math.isnan(value):
         return "–"
-    text = f"{value:,.0f}" if 999.5 <= abs(value) < 1e12 else f"{value + 0.0:.3g}"
-    return text.replace("inf", "∞").replace("-", "−").replace("e−", "e-")
+    if 10**digits - 0.5 <= abs(value) < 1e12:
+        return f"{value:,.0f}".replace("-", "−")
+    text, _, exponent = f"{value + 0.0:,.{digits}g}".partition("e")
+    power = f"×10{str(int(exponent)).translate(SUPERSCRIPTS)}" if exponent else ""
+    return text.replace("inf", "∞").replace("-", "−") + power
 
 
-def ratio(value: float) -> str:
-    """A factor, with enough digits to tell a small change from none."""
-    return f"{value:.5f}" if 0 < abs(value - 1) < 0.005 else number(value)
+def percent(share: float) -> str:
+    """Such as `4.2%`."""
+    return f"{_hundredths(share)}%"
 
 
-def interval(estimate: float, lower: float, upper: float, *, of_ratio: bool = False) -> str:
+def interval(estimate: float, lower: float, upper: float) -> str:
     """Such as `2.1 (1.8 to 2.4)`. A value that is exact, or has no interval, stands alone."""
-    write = ratio if of_ratio else number
     if math.isnan(lower) or math.isclose(lower, upper, rel_tol=1e-5):
-        return write(estimate)
+        return number(estimate)
     if math.isinf(upper):
-        return f"{write(estimate)} ({write(lower)} or more)"
-    return f"{write(estimate)} ({write(lower)} to {write(upper)})"
+        return f"{number(estimate)} ({number(lower)} or more)"
+    return f"{number(estimate)} ({number(lower)} to {number(upper)})"
+
+
+def percent_interval(estimate: float, lower: float, upper: float) -> str:
+    """Such as `47% (32 to 59%)`."""
+    if math.isnan(lower) or percent(lower) == percent(upper):
+        return percent(estimate)
+    return f"{percent(estimate)} ({_hundredths(lower)} to {percent(upper)})"
+
+
+def amount(ratio: float, lower: float = math.nan, upper: float = math.nan) -> str:
+    """A change without its direction: `47% (32 to 59%)`, or `a factor of 12 (9 to 16)`.
+
+    A negative percentage in the brackets is a change in the other direction.
+    """
+    if ratio < AS_PERCENT[0]:
+        inverses = (1 / value if value else math.inf for value in (ratio, upper, lower))
+        return f"a factor of {interval(*inverses)}"
+    if ratio > AS_PERCENT[1]:
+        return f"a factor of {interval(ratio, lower, upper)}"
+    if ratio < 1:
+        return percent_interval(1 - ratio, 1 - upper, 1 - lower)
+    return percent_interval(ratio - 1, lower - 1, upper - 1)
+
+
+def change(ratio: float, lower: float = math.nan, upper: float = math.nan) -> str:
+    """Such as `falls by 47% (32 to 59%)`. `ratio` is the value after over the value before."""
+    return f"{'falls' if ratio < 1 else 'rises'} by {amount(ratio, lower, upper)}"
 
 
 def p_value(value: float) -> str:
     return "p < 0.001" if value < 0.001 else f"p = {number(round(value, 3))}"
+
+
+def listed(items: list[str]) -> str:
+    """Such as `1, 2 and 3`."""
+    return f"{', '.join(items[:-1])} and {items[-1]}" if len(items) > 1 else items[0]
+
+
+def _hundredths(share: float) -> str:
+    return number(100 * share, 2)

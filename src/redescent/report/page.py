@@ -1,46 +1,36 @@
-"""Fill a page's template from result tables."""
+"""Fill a page's template from result tables, in the words of sentences/."""
 
-from pathlib import Path
+from functools import cache
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 import jinja2
-import numpy as np
 import pandas as pd
 
 from redescent import storage
+from redescent.labels import Labels
 from redescent.report import numbers
+from redescent.report.findings import labelled
+from redescent.report.sentences import decomposition, descent
+from redescent.runtime.saving import open_dataset
 
 Row = dict[str, Any]
 ROUNDING = 1e-12
 
 
-def interval(row: Row, column: str, bounds: str = "") -> str:
-    """An estimate, with the columns `<bounds>_lower` and `<bounds>_upper` in brackets."""
-    lower, upper = (row[f"{bounds or column}_{end}"] for end in ("lower", "upper"))
-    values = (0 if abs(value) < ROUNDING else value for value in (row[column], lower, upper))
-    return numbers.interval(*values)
-
-
-def moves(row: Row) -> str:
-    """A verdict's significant moves: by what factor the error changes, and between which places."""
-    found = [
-        f"×{interval(row, f'move{k}_ratio', f'move{k}')} from {row[f'move{k}_start']:,.0f}"
-        f" to {row[f'move{k}_end']:,.0f}"
-        for k in range(1, len(row))
-        if not np.isnan(row.get(f"move{k}_ratio", np.nan))
-    ]
-    return "; ".join(found) or str(row["reason"])
+def bounded(row: Row, column: str) -> list[float]:
+    """An estimate, and the columns `<column>_lower` and `<column>_upper`."""
+    values = row[column], row[f"{column}_lower"], row[f"{column}_upper"]
+    return [0 if abs(value) < ROUNDING else value for value in values]
 
 
 def answer(row: Row) -> str:
-    """A verdict's answer, with the place of its peak or else the bound on one."""
-    if row["answer"] == "peak":
-        doubt = " (may be chance)" if row["p_corrected"] > 0.05 else ""
-        return f"**peak** at {numbers.number(round(row['peak']))}{doubt}"
-    bound = f"×{numbers.ratio(row['missed'])}" if np.isfinite(row["missed"]) else "any size"
-    if row["answer"] == "no peak":
-        return f"**no peak** over {bound}" if row["missed"] > 1 else "**no peak**"
-    return f"**undecided**, up to {bound}"
+    word, detail = descent.answer(row)
+    return f"**{word}**{detail}"
+
+
+def moves(row: Row) -> str:
+    return descent.moves(row) or str(row["reason"])
 
 
 def verdict(row: Row) -> str:
@@ -55,11 +45,43 @@ def header(first: str) -> str:
     return f"| {first} | Draws | Answer | Significant moves | Training error |\n" + "|---" * 5 + "|"
 
 
-def render(template: str, tables: dict[str, Path]) -> str:
-    def rows(path: str, **wanted: Any) -> list[Any]:
+FILTERS = {
+    "n": numbers.number,
+    "p": numbers.p_value,
+    "percent": numbers.percent,
+    "ci": lambda row, column: numbers.interval(*bounded(row, column)),
+    "percent_ci": lambda row, column: numbers.percent_interval(*bounded(row, column)),
+    "amount": lambda row, column: numbers.amount(*bounded(row, column)),
+    "by": lambda row, column: numbers.change(*bounded(row, column)),
+    "change": decomposition.change,
+    "answer": answer,
+    "moves": moves,
+    "verdict": verdict,
+}
+
+
+def render(template: str, tables: dict[str, Path], labels: dict[str, Labels]) -> str:
+    """`labels` is by study."""
+
+    def labels_of(path: str) -> Labels:
+        return labels.get(PurePosixPath(path).parent.name.partition(".")[0], Labels())
+
+    @cache
+    def read(path: str) -> list[Any]:
         table = pd.read_csv(tables[path].with_suffix(".csv"), dtype={"variant": str})
-        records = table.to_dict("records")
-        return [row for row in records if all(row[key] == value for key, value in wanted.items())]
+        records, own = table.to_dict("records"), labels_of(path)
+        if "answer" in table:
+            curves = descent.curve_rows(open_dataset(tables[path]))
+            records = [curve | record for curve, record in zip(curves, records, strict=True)]
+        for record in records:
+            keys = "variant", "model", "network", "family"
+            name = next((x for key in keys if isinstance(x := record.get(key), str) and x), "")
+            record["label"] = own.variants.get(name) or own.model(name)
+            record["sentence"] = labelled(str(record.get("sentence", "")), own)
+        return records
+
+    def rows(path: str, **wanted: Any) -> list[Any]:
+        return [row for row in read(path) if all(row[k] == value for k, value in wanted.items())]
 
     def row(path: str, **wanted: Any) -> Any:
         """The last of those rows."""
@@ -72,11 +94,14 @@ def render(template: str, tables: dict[str, Path]) -> str:
         """The cells that follow a row's name, under `header`."""
         return f"{draws(study)} | {verdict(row(f'studies/{study}/{analysis}.csv', **wanted))}"
 
+    def headline(study: str, analysis: str = "descent") -> str:
+        path = f"studies/{study}/{analysis}.csv"
+        return labelled(descent.headline(open_dataset(tables[path])), labels_of(path))
+
     environment = jinja2.Environment(
         undefined=jinja2.StrictUndefined, trim_blocks=True, keep_trailing_newline=True
     )
-    environment.filters |= {"n": numbers.number, "p": numbers.p_value, "ci": interval}
-    environment.filters |= {"moves": moves, "answer": answer, "verdict": verdict}
+    environment.filters |= FILTERS
     text = (Path(__file__).with_name("pages") / f"{template}.md").read_text(encoding="utf-8")
     page = environment.from_string(text.partition("\n---\n")[2])
-    return page.render(rows=rows, row=row, draws=draws, curve=curve, header=header)
+    return page.render({f.__name__: f for f in (rows, row, draws, curve, headline, header)})

@@ -37,7 +37,7 @@ def _study(section: Section, files: dict[str, Path]) -> dict[str, Any]:
     return {
         "name": section.name,
         "caption": section.caption,
-        "findings": findings(section.name, results, section.results),
+        "findings": findings(section.name, results, section.results, section.labels),
         "figures": [
             {"path": path, "caption": caption, "png": _encoded(files[path].with_suffix(".png"))}
             for path, caption in section.figures.items()

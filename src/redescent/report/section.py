@@ -3,12 +3,15 @@
 from dataclasses import dataclass
 from typing import Any
 
+from redescent.labels import Labels
+
 SENTENCES = "redescent.report.sentences"
 
 
 @dataclass(frozen=True)
 class Section:
     name: str
+    labels: Labels
     caption: str
     settings: dict[str, Any]
     figures: dict[str, str]

@@ -92,7 +92,7 @@ def analyse(
         result[name] = "curve", np.array([row[name] for row in rows], dtype=kind)
     options = {"variable": variable, "level": level, "tolerance": tolerance, "margin": margin}
     result.attrs = histories.attributes(history) | scale.attributes | options
-    result.attrs["threshold"] = threshold
+    result.attrs |= {"threshold": threshold, "main_axis": main_axis(history, variable)}
     return result.assign(sentence=("curve", np.array(each_curve(result), dtype=str)))
 
 

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from redescent.report.numbers import interval, number, ratio
+from redescent.report.numbers import amount, interval, listed, number
+from redescent.report.numbers import change as by_ratio
 
 Row = Mapping[str, Any]
 NEGLIGIBLE = 0.02
 """No change: an interval within this share of the value at the start."""
-EQUATION_ONE = {"bias2": "bias²", "variance": "variance", "noise": "noise", "total": "in all"}
+EQUATION_ONE = {"bias2": "bias²", "variance": "variance", "noise": "noise", "total": "their sum"}
 EQUATION_FOUR = {
     "train_mse": "training error",
     "complexity": "complexity",
@@ -30,7 +31,7 @@ CHANGED = {
     "complexity": "complexity",
     "geometric_effective_parameters": "the number of effective parameters",
     "geometric_emc": "EMC",
-    "geometric_df": "df",
+    "geometric_df": "the number of degrees of freedom",
     "geometric_df_per_emc": "their ratio",
 }
 CHANGED_IN_SVM = {
@@ -122,11 +123,11 @@ def complexity(
 
 
 def _terms(one: xr.Dataset, names: Mapping[str, str]) -> str:
-    place = f"For {one['model'].item()} at n = {one['n'].item()}"
+    place = f"For `{one['model'].item()}` on {one['n'].item():,} training rows"
     known = [f"{names[k]} {interval(*one[k].values)}" for k in names if np.isfinite(one[k][0])]
     if not known:
         return f"{place}, no term is finite."
-    return f"{place}, with {100 * one.attrs['level']:g}% intervals: {', '.join(known)}."
+    return f"{place}, the parts of the error are {listed(known)}."
 
 
 def diverged(*results: xr.Dataset) -> list[str]:
@@ -135,7 +136,7 @@ def diverged(*results: xr.Dataset) -> list[str]:
 
 
 def _changes(rows: Sequence[Row], names: Mapping[str, str] = CHANGED) -> str:
-    """Such as: variance falls, ×0.5 (0.4 to 0.6); complexity stays within 2%."""
+    """Such as: variance falls by 50% (40 to 60%); complexity stays within 2%."""
     known = [row for row in rows if row["quantity"] in names and row["verdict"] != "unknown"]
     clauses = [f"{names[row['quantity']]} {change(row)}" for row in known]
     return "; ".join(clauses) or "no change could be measured"
@@ -146,11 +147,16 @@ def change(row: Row) -> str:
         return "is unknown"
     if row["verdict"] == "unchanged":
         return f"stays within {NEGLIGIBLE:.0%}"
+    estimate, lower, upper = row["change"], row["change_lower"], row["change_upper"]
     of_ratio = row["measure"] == "ratio"
-    size = interval(row["change"], row["change_lower"], row["change_upper"], of_ratio=of_ratio)
-    sign = "×" if of_ratio else "+" if row["change"] > 0 else ""
-    verb = "may rise or fall" if row["verdict"] == "inconclusive" else row["verdict"]
-    return f"{verb}, {sign}{size}"
+    if row["verdict"] == "inconclusive":
+        down, up = (amount(lower), amount(upper)) if of_ratio else map(number, (-lower, upper))
+        return f"may fall by {down} or rise by {up}"
+    if of_ratio:
+        return by_ratio(estimate, lower, upper)
+    if estimate < 0:
+        return f"falls by {interval(-estimate, -upper, -lower)}"
+    return f"rises by {interval(estimate, lower, upper)}"
 
 
 def no_second_descent(descent: xr.Dataset) -> str:
@@ -169,41 +175,42 @@ def without_descent(curve: xr.Dataset | None) -> str:
 
 
 def _missed(bound: float) -> str:
-    size = f"up to ×{ratio(bound)}" if bound < np.inf else "any size"
+    size = f"up to {amount(bound)}" if bound < np.inf else "any size"
     return f"a rise and fall of {size} could have been missed"
 
 
 def second_descent(curve: Row, end: Row, rows: Sequence[Row], claim: str) -> str:
-    to = {"model": "{model}", "n": "n = {n}", "epoch": "epoch {epoch}"}[curve["axis"]].format(**end)
+    to = {"model": "`{model}`", "n": "{n:,} rows", "epoch": "epoch {epoch:,}"}[curve["axis"]]
     return (
-        f"From the peak of {curve['model']} at n = {curve['n']} to {to}: {_changes(rows)}."
-        f" The claim that complexity falls is {claim}."
+        f"The claim that complexity falls in the second descent is {claim}. From the peak of"
+        f" `{curve['model']}` on {curve['n']:,} rows to {to.format(**end)}, {_changes(rows)}."
     )
 
 
 def effect(setting: str, cell: Row, rows: Sequence[Row]) -> str:
-    start = f"{setting} = {cell['baseline']}" if setting else cell["baseline"]
-    peak = " (the peak)" if cell["at_peak"] else ""
-    place = f"for {cell['model']} at n = {cell['n']}{peak}"
-    return f"From {start} to {cell['variant']}, {place}: {_changes(rows)}."
+    step = f"From `{cell['baseline']}` to `{cell['variant']}`"
+    if setting:
+        step = f"As {setting.replace('_', ' ')} goes from {cell['baseline']} to {cell['variant']}"
+    peak = ", which is at the peak" if cell["at_peak"] else ""
+    return f"{step}, {_changes(rows)}. That is for `{cell['model']}` on {cell['n']:,} rows{peak}."
 
 
 def emc_complexity(model: str, first: float, last: float, rows: Sequence[Row]) -> str:
     if np.isnan(first):
-        return f"For {model}, EMC lies within the sizes tried at fewer than two snapshots."
-    return f"For {model}, from epoch {first} to {last}: {_changes(rows)}."
+        return f"For `{model}`, EMC lies within the sizes tried at fewer than two snapshots."
+    return f"For `{model}`, between epochs {number(first)} and {number(last)}, {_changes(rows)}."
 
 
 def autoencoder(final: xr.Dataset) -> str:
-    subject = f"The network {final['network'].item()} {final['verdict'].item()}"
+    subject = f"`{final['network'].item()}` {final['verdict'].item()}"
     if lost := final["diverged_runs"].item():
         return f"{subject} in {lost} draws."
     rank, identity = (interval(*final[k].values) for k in ("from_minimum_rank", "from_identity"))
-    return f"{subject}: {rank} from the minimum-rank map and {identity} from the identity."
+    return f"{subject}. It ends {rank} from the minimum-rank map and {identity} from the identity."
 
 
 def sparse_svm(span: Row, rows: Sequence[Row], claim: str) -> str:
     return (
-        f"At C = {span['C']:g}, from {span['start']} to {span['end']} dimensions:"
+        f"At C = {span['C']:g}, from {span['start']} to {span['end']:,} dimensions,"
         f" {_changes(rows, CHANGED_IN_SVM)}. The claim that the sum falls is {claim}."
     )

@@ -8,7 +8,7 @@ import xarray as xr
 
 from redescent.analysis.cuts import UNSWEPT
 from redescent.measures import MEASURES
-from redescent.report.numbers import interval, number
+from redescent.report.numbers import amount, change, listed, number, percent
 
 Row = dict[str, Any]
 FEW = 3
@@ -20,29 +20,71 @@ COURSES = {
     "rise": "rises",
     "fall, rise": "falls and then rises",
     "rise, fall": "rises and then falls",
-    "fall, rise, fall": "falls, rises and falls again, which is a double descent",
+    "fall, rise, fall": "falls, rises and falls again",
 }
 
 
 def each_curve(result: xr.Dataset) -> list[str]:
     """All that is known of each curve."""
     return [
-        " ".join([_verdict(row), *_moves(row), *_caveats([row]), *_scope(row)])
-        for row in _rows(result)
+        " ".join([_verdict(row), *_sizes(row), *_caveats([row]), *_scope(row)])
+        for row in curve_rows(result)
     ]
 
 
 def descent(result: xr.Dataset) -> list[str]:
-    """A paragraph for each axis."""
-    rows, paragraphs = _rows(result), []
-    for axis in AXES:
-        along = [row for row in rows if row["axis"] == axis]
-        if axis == "model":  # baselines beside a sweep form no curve
-            along = [row for row in along if row["family"] != UNSWEPT] or along
-        if along:
-            said = [_counted(along)] if len(along) > FEW else map(_verdict, along)
-            paragraphs.append(" ".join([*said, *_caveats(along), *_scope(along[0])]))
+    """A paragraph for each axis, first for that of the study's main figure."""
+    paragraphs = []
+    for rows in _by_axis(result):
+        said = [_counted(rows)] if len(rows) > FEW else [*map(_verdict, rows)]
+        sizes = _sizes(rows[0]) if len(rows) == 1 else []
+        paragraphs.append(" ".join([*said, *sizes, *_caveats(rows), *_scope(rows[0])]))
     return paragraphs
+
+
+def headline(result: xr.Dataset) -> str:
+    """Is there a peak in the study's main figure? One sentence, or none if there is no curve."""
+    rows = next(iter(_by_axis(result)), [])
+    if not rows:
+        return ""
+    if peaked := [row for row in rows if _is_firm(row)] or [row for row in rows if row["peaks"]]:
+        row = max(peaked, key=lambda row: row["shape"] == "double descent")
+        return f"{_yes(row)}: {_growing(row)}, {_subject(row)} {_peaking(row)}{_others(rows)}."
+    subject = _subject(rows[0]) if len(rows) == 1 else f"the {_measure(rows[0])}"
+    where = _growing(rows[0]) if len(rows) == 1 else f"along {AXES[rows[0]['axis']]}"
+    if all(np.isnan(row["p_value"]) for row in rows):
+        return f"Undecided: {where}, {subject} cannot be tested: {_reason(rows[0])}."
+    bound = np.max([row["missed"] for row in rows])
+    if all(row["answer"] == "no peak" for row in rows):
+        over = f" of more than {amount(bound)}" if bound > 1 else ""
+        return f"No: {where}, {subject} has no peak{over} in the range tried."
+    return (
+        f"Undecided: {where}, {subject} shows no significant peak, but one of {_up_to(bound)}"
+        " could be hidden."
+    )
+
+
+def answer(row: Row) -> tuple[str, str]:
+    """For a table's cell: the answer, and then the place of the peak or else the bound on one."""
+    if row["answer"] == "peak":
+        doubt = "" if _is_firm(row) else " (may be chance)"
+        return "peak" if row["peaks"] == 1 else f"{row['peaks']} peaks", f" at {_tops(row)}{doubt}"
+    if row["answer"] == "no peak":
+        return "no peak", f" over {amount(row['missed'])}" if row["missed"] > 1 else ""
+    return "undecided", f": a peak of {_up_to(row['missed'])} could be hidden"
+
+
+def moves(row: Row) -> str:
+    """Such as `falls by 47% (32 to 59%) from epoch 4 to epoch 3,933, then rises by …`."""
+    along, end_before, steps = row["along"], np.nan, []
+    for ratios, start, end in zip(
+        row["move_ratio"], row["move_start"], row["move_end"], strict=True
+    ):
+        if not np.isnan(start):
+            origin = "up" if start == end_before else f"from {place(along, start)}"
+            steps.append(f"{change(*ratios)} {origin} to {place(along, end)}")
+            end_before = end
+    return ", then ".join(steps)
 
 
 def closed_form(result: xr.Dataset) -> list[str]:
@@ -60,7 +102,7 @@ def legend(verdict: xr.Dataset) -> str:
     if answer == "peak" and (peaks := int(verdict.get("peaks", 1))) > 1:
         return f"{peaks} peaks"
     if answer == "undecided" and np.isfinite(missed):
-        return f"undecided (peak ≤ {_size(missed)})"
+        return f"undecided (peak ≤ {_short(missed)})"
     return answer if shape in (answer, "inconclusive") else f"{answer} ({shape})"
 
 
@@ -74,7 +116,7 @@ def description(along: str, positions: np.ndarray, errors: np.ndarray) -> str:
     bump = "It never rises and then falls."
     if errors[top] > ground[top]:
         bump = (
-            f"Its largest rise and fall, of {_size(errors[top] / ground[top])}, is at"
+            f"Its largest rise and fall, of {amount(errors[top] / ground[top])}, is at"
             f" {place(along, positions[top])}, and may be chance."
         )
     return (
@@ -85,14 +127,14 @@ def description(along: str, positions: np.ndarray, errors: np.ndarray) -> str:
 
 
 def place(along: str, position: float) -> str:
-    """Such as `epoch 80`, `n = 50`, `penalty 0.01` or `300 features`."""
+    """Such as `epoch 80`, `50 rows`, `penalty 0.01` or `300 features`."""
     text = number(round(position) if along == "epoch" and position > 1 else position)
     if along == "n":
-        return f"n = {text}"
+        return f"{text} rows"
     return f"{text} {along}" if along.endswith("s") else f"{along} {text}"
 
 
-def _rows(result: xr.Dataset) -> list[Row]:
+def curve_rows(result: xr.Dataset) -> list[Row]:
     """Each curve's variables, beside the result's attributes."""
     columns = {str(name): x.transpose("curve", ...).values.tolist() for name, x in result.items()}
     shared = {"variant": "", "unit": "draws"} | result.attrs
@@ -101,56 +143,102 @@ def _rows(result: xr.Dataset) -> list[Row]:
     ]
 
 
-def _listed(items: list[str]) -> str:
-    return f"{', '.join(items[:-1])} and {items[-1]}" if len(items) > 1 else items[0]
+def _by_axis(result: xr.Dataset) -> list[list[Row]]:
+    rows, found = curve_rows(result), []
+    for axis in sorted(AXES, key=lambda axis: axis != result.attrs.get("main_axis")):
+        along = [row for row in rows if row["axis"] == axis]
+        if axis == "model":  # baselines beside a sweep form no curve
+            along = [row for row in along if row["family"] != UNSWEPT] or along
+        found.append(along)
+    return list(filter(None, found))
 
 
-def _percent(ratio: float) -> str:
-    return number(float(f"{100 * abs(ratio - 1):.2g}"))
+def _short(factor: float) -> str:
+    return percent(factor - 1) if factor < 3 else f"{number(factor, 2)}-fold"
 
 
-def _size(factor: float) -> str:
-    return f"{_percent(factor)}%" if factor < 2 else f"×{number(factor)}"
+def _up_to(bound: float) -> str:
+    return f"up to {amount(bound)}" if np.isfinite(bound) else "any size"
 
 
-def _name(row: Row) -> str:
-    name = row["model"] or ("the models" if row["family"] == UNSWEPT else row["family"])
-    at = "" if np.isnan(row["n"]) else f" at {place('n', row['n'])}"
-    return name + at + (f" ({row['variant']})" if row["variant"] else "")
+def _measure(row: Row) -> str:
+    return MEASURES[row["measure"]].words
+
+
+def _name(row: Row, *, with_rows: bool = True) -> str:
+    is_nameless = not row["model"] and row["family"] == UNSWEPT
+    name = "the models" if is_nameless else f"`{row['model'] or row['family']}`"
+    rows = f" on {place('n', row['n'])}" if with_rows and not np.isnan(row["n"]) else ""
+    return name + rows + (f" (`{row['variant']}`)" if row["variant"] else "")
+
+
+def _subject(row: Row) -> str:
+    return f"the {_measure(row)} of {_name(row)}"
+
+
+def _growing(row: Row) -> str:
+    """What changes along the curve, as a clause."""
+    if row["axis"] == "epoch":
+        return "as training goes on"
+    along = {"n": "training sample", "size": "model", "parameters": "model"}
+    what = along.get(row["along"], row["along"].replace("_", " "))
+    return f"as the number of {what} grows" if what.endswith("s") else f"as the {what} grows"
 
 
 def _is_firm(row: Row) -> bool:
     return bool(row["answer"] == "peak" and row["p_corrected"] <= 1 - row["level"])
 
 
+def _tops(row: Row) -> str:
+    return listed([place(row["along"], top) for top in row["top_at"][: row["peaks"]]])
+
+
+def _yes(row: Row) -> str:
+    if not _is_firm(row):
+        return "Perhaps, though it may be chance"
+    return "Yes" if row["shape"] == "double descent" else "A peak, without a clear first descent"
+
+
+def _peaking(row: Row) -> str:
+    if row["shape"] == "double descent":
+        return f"falls, peaks at {_tops(row)} and falls again"
+    return f"rises until {_tops(row)} and then falls"
+
+
+def _others(rows: list[Row]) -> str:
+    firm = sum(map(_is_firm, rows))
+    return f" (of the {len(rows)} curves, {firm} peak)" if firm > 1 else ""
+
+
+def _reason(row: Row) -> str:
+    return str(row["reason"].replace("too few draws", f"too few {row['unit']}"))
+
+
 def _verdict(row: Row) -> str:
-    along = {"epoch": "epochs", "step": "steps", "n": AXES["n"], "size": AXES["model"]}
-    subject = (
-        f"Along {along.get(row['along'], row['along'])}, the {MEASURES[row['measure']].words}"
-        f" of {_name(row)}"
-    )
+    subject = f"A{_growing(row)[1:]}, {_subject(row)}"
     if np.isnan(row["p_value"]):
-        reason = row["reason"].replace("too few draws", f"too few {row['unit']}")
-        return f"Undecided. {subject} cannot be tested: {reason}. {row['description']}".strip()
-    moves = [f"{move}s" for move in row["moves"].split(", ")]
-    course = f"{subject} {COURSES.get(row['moves'], _listed(moves))}."
+        return (
+            f"Undecided. {subject} cannot be tested: {_reason(row)}. {row['description']}".strip()
+        )
+    verbs = [f"{move}s" for move in row["moves"].split(", ")]
+    double = ": a double descent" if row["shape"] == "double descent" else ""
+    course = f"{subject} {COURSES.get(row['moves'], listed(verbs))}{double}."
     if row["answer"] == "no peak":
-        limit = f"No rise and fall in the range tried exceeds {_size(row['missed'])}."
+        limit = f"No rise and fall in the range tried exceeds {amount(row['missed'])}."
         if row["missed"] == 1:
             limit = "A rise and fall of any size is excluded in the range tried."
         return f"No peak. {course} {limit}"
     if row["answer"] == "undecided":
         return f"Undecided. {course} {_what_is_open(row)}"
-    tops = _listed([place(row["along"], top) for top in row["top_at"][: row["peaks"]]])
     lead = "Peak" if row["peaks"] == 1 else f"{row['peaks']} peaks,"
     doubt = "" if _is_firm(row) else " Among this many curves, that may be chance."
-    return f"{lead} at {tops}. {course}{doubt}"
+    return f"{lead} at {_tops(row)}. {course}{doubt}"
 
 
 def _what_is_open(row: Row) -> str:
     if np.isinf(row["missed"]):
         return "A peak of any size could lie where runs diverged or were not measured."
-    hidden = f"A rise and fall of up to {_size(row['missed'])} could be hidden"
+    hidden = f"A rise and fall of {_up_to(row['missed'])} could be hidden"
     if np.isnan(row["draws_needed"]):
         return f"{hidden}, and some points have too few runs."
     if np.isinf(row["draws_needed"]):
@@ -158,60 +246,47 @@ def _what_is_open(row: Row) -> str:
     return f"{hidden}; about {number(row['draws_needed'])} {row['unit']} would settle it."
 
 
-def _moves(row: Row) -> list[str]:
-    if not row["moves"]:
-        return []
-    steps = [
-        f"{_change(*ratios)} from {place(row['along'], start)} to {place(row['along'], end)}"
-        for ratios, start, end in zip(
-            row["move_ratio"], row["move_start"], row["move_end"], strict=True
-        )
-        if not np.isnan(start)
-    ]
-    level = f"{100 * row['level']:g}%"
-    return [f"With {level} intervals, its geometric mean {', then '.join(steps)}."]
-
-
-def _change(ratio: float, lower: float, upper: float) -> str:
-    """Such as `falls by 47% (32 to 59%)`, or by a factor if the change is large."""
-    verb, ratios = "rises", np.array([ratio, lower, upper])
-    if ratio < 1:
-        verb, ratios = "falls", np.array([ratio, upper, lower])
-    if not 1 / 5 < ratio < 2:
-        return f"{verb} by a factor of {interval(*(ratios if ratio > 1 else 1 / ratios))}"
-    estimate, least, most = map(_percent, ratios)
-    return f"{verb} by {estimate}% ({least} to {most}%)"
+def _sizes(row: Row) -> list[str]:
+    return [f"The {_measure(row)} {moves(row)}."] if row["moves"] else []
 
 
 def _counted(rows: list[Row]) -> str:
-    subject = f"Along {AXES[rows[0]['axis']]}, {MEASURES[rows[0]['measure']].words}"
+    subject = f"Along {AXES[rows[0]['axis']]}, the {_measure(rows[0])}"
     if all(np.isnan(row["p_value"]) for row in rows):
-        return f"Undecided. {subject} cannot be tested: {rows[0]['reason']}."
-    answers, firm = Counter(row["answer"] for row in rows), [_name(r) for r in rows if _is_firm(r)]
-    names = firm[: 2 * FEW] + (["…"] if len(firm) > 2 * FEW else [])
-    clauses = []
+        return f"Undecided. {subject} cannot be tested: {_reason(rows[0])}."
+    several_n = len({row["n"] for row in rows}) > 1
+    firm = [_name(row, with_rows=several_n) for row in rows if _is_firm(row)]
+    answers, said = Counter(row["answer"] for row in rows), []
     if firm:
-        clauses.append(f"has a peak in {len(firm)} ({', '.join(names)})")
+        names = firm if len(firm) <= 2 * FEW else [*firm[:FEW], f"{len(firm) - FEW} more"]
+        said.append(f"peaks in {len(firm)} of {len(rows)} curves: {listed(names)}.")
+    else:
+        said.append(f"has no firm peak in any of {len(rows)} curves.")
     if doubtful := answers["peak"] - len(firm):
-        clauses.append(f"has a peak that may be chance in {doubtful}")
+        said.append(f"In {doubtful}, it has a peak that may be chance.")
     if answers["no peak"]:
-        clauses.append(f"has no peak over {_size(rows[0]['margin'])} in {answers['no peak']}")
+        said.append(
+            f"In {answers['no peak']}, a peak over {amount(rows[0]['margin'])} is excluded."
+        )
     if bounds := [row["missed"] for row in rows if row["answer"] == "undecided"]:
-        hidden = f"up to {_size(max(bounds))}" if np.isfinite(bounds).all() else "any size"
-        clauses.append(f"is undecided in {len(bounds)}, where a peak of {hidden} could be hidden")
-    return f"{subject} has {len(rows)} curves. It {_listed(clauses)}."
+        hidden = f"a peak of {_up_to(np.max(bounds))} could be hidden"
+        said.append(f"In {len(bounds)}, it is undecided: {hidden}.")
+    return " ".join([subject, *said])
 
 
 def _caveats(rows: list[Row]) -> list[str]:
     def which(some: list[Row]) -> str:
-        return "" if len(some) == len(rows) else f" in {len(some)} of these"
+        return "" if len(some) == len(rows) else f" in {len(some)} of the {len(rows)} curves"
 
     caveats, first = [], rows[0]
     if never := [row for row in rows if row["interpolated"] == "never interpolated"]:
         limit = f"{first['tolerance']:g} × {first['error_scale_source']}"
+        if first.get("classes"):
+            limit = percent(first["tolerance"])
         doubt = "" if all(row["peaks"] for row in never) else ", so a peak may lie out of range"
         caveats.append(
-            f"Training never interpolated{which(never)}: its error stayed above {limit}{doubt}."
+            f"Training never interpolated (fitted its own rows){which(never)}: its error stayed"
+            f" above {limit}{doubt}."
         )
     if jumped := [row for row in rows if row["train_jump"] == "yes"]:
         caveats.append(f"Training error rose too{which(jumped)}: the step size may be unstable.")

@@ -5,7 +5,8 @@ from collections import Counter
 import numpy as np
 import xarray as xr
 
-from redescent.report.numbers import interval, number, p_value
+from redescent.measures import main_errors
+from redescent.report.numbers import interval, listed, number, p_value, percent
 
 ESTIMATED = "estimated"
 NEVER = "never reached"
@@ -18,16 +19,22 @@ def emc(result: xr.Dataset) -> list[str]:
     last = result.sel(rule="default").isel(epoch=-1)
     models = [last.sel(model=model) for model in last["model"].values]
     when = f" by epoch {last['epoch'].item():,}" if result.sizes["epoch"] > 1 else ""
-    sizes = [f"{_rows(one)} for {one['model'].item()}" for one in models]
+    sizes = [f"{_rows(one)} for `{one['model'].item()}`" for one in models]
     first = (
         f"The effective model complexity (EMC), the largest sample that training fits{when}, is"
-        f" {'; '.join(sizes)}. To fit is to reach a mean training MSE of {threshold(last)}."
+        f" {'; '.join(sizes)}. To fit is to reach a mean {_error(result)} of {threshold(last)}."
     )
     return [first, *filter(None, [*map(_growth, models), *map(_dead, models)])]
 
 
+def _error(result: xr.Dataset) -> str:
+    return main_errors(result.attrs)[0].words if result.attrs.get("classes") else "training MSE"
+
+
 def threshold(one: xr.Dataset) -> str:
-    """Such as `0.025 (0.1 × σ²)`. Results of format 1 do not name their scale."""
+    """Such as `0.025 (0.1 × σ²)`, or `10%`. Results of format 1 do not name their scale."""
+    if one.attrs.get("classes"):
+        return percent(one["threshold"].item())
     value, source = number(one["threshold"].item()), one.attrs.get("error_scale_source")
     return f"{value} ({one.attrs['epsilon']:g} × {source})" if source else value
 
@@ -53,7 +60,7 @@ def _growth(one: xr.Dataset) -> str:
         return ""
     grows = one["growth_p"] <= 1 - one.attrs["level"]
     return (
-        f"{'The' if grows else 'It is undecided whether the'} EMC of {one['model'].item()} grows"
+        f"{'The' if grows else 'It is undecided whether the'} EMC of `{one['model'].item()}` grows"
         f" with training: it changes by {interval(*one['growth'].values)} rows from the earlier"
         f" half of the recorded epochs to the later ({p_value(one['growth_p'].item())})."
     )
@@ -63,19 +70,23 @@ def _dead(one: xr.Dataset) -> str:
     if "dead_runs" not in one or not one["dead_runs"].sum():
         return ""
     return (
-        f"Of the {int(one['runs'].sum()):,} runs of {one['model'].item()},"
+        f"Of the {int(one['runs'].sum()):,} runs of `{one['model'].item()}`,"
         f" {int(one['dead_runs'].sum()):,} died: they learnt next to nothing where most did. They"
-        f" raise its final mean training MSE by {one['dead_ratio'].item() - 1:.0%}."
+        f" raise its final mean {_error(one)} by {one['dead_ratio'].item() - 1:.0%}."
     )
 
 
 def emc_peak(result: xr.Dataset) -> list[str]:
     counts = Counter(result["hypothesis"].values).most_common()
-    outcomes = ", ".join(f"{outcome} in {count}" for outcome, count in counts)
-    scale = result.attrs.get("error_scale_source", "the scale of the errors")
+    outcomes = listed([f"{outcome} in {count}" for outcome, count in counts] or ["tested in 0"])
+    epsilon = result.attrs["epsilon"]
+    limit = f"{epsilon:g} × {result.attrs.get('error_scale_source', 'the scale of the errors')}"
+    if result.attrs.get("classes"):
+        limit = percent(epsilon)
     said = [
-        f"With ε = {result.attrs['epsilon']:g} × {scale}, that test error peaks where n is near the"
-        f" EMC is {outcomes} of {result.sizes['curve']} cases."
+        f"The hypothesis that the {main_errors(result.attrs)[1].words} peaks where training just"
+        f" fits the sample (EMC ≈ n) is {outcomes} of {result.sizes['curve']} curves. To fit is to"
+        f" reach a {_error(result)} of ε = {limit}."
     ]
     if "ratio_by_epsilon" in result and result["ratio_by_epsilon"].notnull().any():
         ratios = result["ratio_by_epsilon"].sel(statistic="estimate")
