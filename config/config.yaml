@@ -140,6 +140,7 @@ models:
 
 studies:
   experiment1:
+    topic: &thesis Zaitsev's thesis, as printed
     label: Experiment 1
     caption: The thesis's first experiment (Figure 3.1).
     data: experiment1
@@ -152,6 +153,7 @@ studies:
     figures: [weights, target]
     beside: extreme1
   experiment2:
+    topic: *thesis
     label: Experiment 2
     caption: The thesis's second experiment (Figure 3.2).
     extends: experiment1
@@ -159,6 +161,7 @@ studies:
     figures: [weights]
     beside: extreme2
   experiment3:
+    topic: *thesis
     label: Experiment 3
     caption: The thesis's third experiment (Figure 3.3).
     extends: experiment1
@@ -192,6 +195,7 @@ studies:
       second: {data: experiment2, label: Experiment 2}
       third: {data: experiment3, sample_sizes: [5000], test_size: 2143, label: Experiment 3}
   epochs1:
+    topic: *thesis
     label: "Experiment 1, early epochs"
     caption: The thesis's largest network in its first experiment, over the first 500 epochs.
     extends: extreme1
@@ -245,6 +249,7 @@ studies:
     analyses: [descent]
     figures: [sizes]
   emc:
+    topic: *thesis
     label: Effective model complexity
     caption: Effective model complexity over training (Figure 3.6), as printed and as run.
     data: emc
@@ -267,18 +272,21 @@ studies:
     draws: 30
     emc: {epsilon: 10, thesis_level: 0.999}  # the thesis's threshold σ is about 10σ²
   learning_rates:
+    topic: *thesis
     caption: Do smaller samples need larger learning rates (§3.2)?
     extends: emc
     sample_sizes: [20, 60, 140, 300]
     sweep: {training.learning_rate: [0.001, 0.003, 0.01, 0.03, 0.1, 0.3]}
     analyses: [best_rate]
   equal_steps:
+    topic: *thesis
     label: Learning rates at equal steps
     caption: The same with one step in each epoch, so that a smaller sample gets no fewer steps.
     extends: learning_rates
     training: {batch_size: full}
     sweep: {training.learning_rate: [0.01, 0.03, 0.1, 0.3, 1, 3]}
   thesis:
+    topic: *thesis
     label: The thesis's tables
     kind: thesis
     caption: Adam's moments in the largest network (Figure 3.4), and the thesis's tables.
@@ -286,6 +294,7 @@ studies:
     emc: emc
 
   least_squares:
+    topic: &controls Controls with a known answer, and Belkin et al.'s curves
     caption: Minimum-norm least squares on the first p features, against its closed form.
     data: gaussian
     models: [first_features]
@@ -294,12 +303,14 @@ studies:
     draws: 256
     analyses: [closed_form, descent]
   optimal_ridge:
+    topic: *controls
     caption: Along the sample size, least squares peaks and optimal ridge does not.
     extends: least_squares
     models: [minimum_norm, optimal_ridge]
     sample_sizes: [5, 15, 30, 40, 45, 50, 55, 60, 80, 150]
     draws: 64
   epoch_wise:
+    topic: *controls
     label: Linear model along epochs
     caption: Gradient descent on features of two scales descends twice along epochs.
     extends: least_squares
@@ -309,18 +320,21 @@ studies:
     draws: 64
     training: {epochs: 1000000, learning_rate: 0.1}
   random_features:
+    topic: *controls
     caption: Belkin et al.'s curve for random Fourier features, on the thesis's function.
     data: bumps
     models: [fourier]
     sample_sizes: [200]
     analyses: [descent]
   forests:
+    topic: *controls
     caption: Belkin et al.'s curve for a tree that grows into a forest.
     extends: random_features
     data: friedman
     models: [forest]
 
   widths:
+    topic: &networks When does a network show double descent?
     label: Network width
     caption: Networks of one hidden layer on the thesis's function, along width.
     data: bumps
@@ -331,6 +345,7 @@ studies:
     analyses: [descent, bounded_descent]
     figures: [map, epochs]
   functions:
+    topic: *networks
     label: The thesis's three functions
     caption: The same on the functions of the thesis's three experiments, at its own noise level.
     extends: widths
@@ -338,6 +353,7 @@ studies:
     analyses: [descent]
     sweep: {data: [experiment1, experiment2, experiment3]}
   samples:
+    topic: *networks
     label: Sample size
     caption: One such network along the sample size, and its EMC.
     extends: widths
@@ -346,6 +362,7 @@ studies:
     draws: {at_least: 64, at_most: 256}  # the effect is far smaller along n than along width
     analyses: [descent, emc]
   interpolation:
+    topic: *networks
     label: The peak and EMC
     caption: Nakkiran et al.'s hypothesis that the peak sits where EMC ≈ n.
     extends: widths
@@ -354,6 +371,7 @@ studies:
     draws: 16
     analyses: [emc_peak, descent]
   ladder:
+    topic: *networks
     label: From a peak to the thesis
     caption: From the setting that peaks to the thesis's first experiment, one change at a time.
     extends: widths
@@ -375,17 +393,20 @@ studies:
         test_size: 4286
         draws: 8  # this is experiment1
   weight_decay:
+    topic: *networks
     caption: What weight decay does to the peak.
     extends: widths
     models: [fewer_widths]
     analyses: [descent]
     sweep: {training.weight_decay: [0, 0.001, 0.01]}
   early_stopping:
+    topic: *networks
     caption: What early stopping does to the peak.
     extends: widths
     models: [fewer_widths]
     analyses: [stopped_descent]
   diabetes:
+    topic: *networks
     caption: Networks of one hidden layer on scikit-learn's diabetes table.
     data: diabetes
     models: [table_widths]
@@ -394,6 +415,7 @@ studies:
     training: {epochs: 10000, batch_size: full, learning_rate: 0.01}
     analyses: [descent]
   real_table:
+    topic: *networks
     label: Diabetes along epochs
     caption: Some of those networks along epochs.
     extends: diabetes
@@ -401,6 +423,7 @@ studies:
     figures: [epochs]
 
   decomposition:
+    topic: &paper Merker and Schuldt's explanation
     label: The second descent
     caption: Does complexity fall during the second descent, for random features and for networks?
     extends: widths
@@ -409,12 +432,14 @@ studies:
     inits: 2
     analyses: [second_descent, bias_variance, complexity]
   emc_complexity:
+    topic: *paper
     label: EMC and complexity
     caption: Do EMC and Merker and Schuldt's complexity agree over training?
     extends: samples
     analyses: [emc_complexity]
     complexity: {refit: false}
   gradient_penalty:
+    topic: *paper
     caption: What equation (6)'s penalty on the input gradient does to a network.
     data: bumps
     models: [smaller_network]
@@ -426,6 +451,7 @@ studies:
     complexity: {refit: false}
     sweep: {training.gradient_penalty: [0, 0.1]}
   lasso:
+    topic: *paper
     caption: What the lasso does to random features.
     extends: random_features
     models: [random_fourier]
@@ -434,6 +460,7 @@ studies:
     complexity: {refit: false}
     sweep: {model.lasso: [0, 0.003]}
   autoencoder:
+    topic: *paper
     kind: autoencoder
     caption: Does an autoencoder learn the identity, or the map of least rank (§4.1)?
     networks:
@@ -442,6 +469,7 @@ studies:
       deep_linear: {hidden: [32, 32], init_scale: 0.1}
       deep_tanh: {hidden: [32, 32], init_scale: 0.1, activation: tanh}
   sparse_svm:
+    topic: *paper
     label: Sparse SVM
     kind: sparse_svm
     caption: Do a sparse SVM's bias and variance fall as its dimension grows (§4.2)?

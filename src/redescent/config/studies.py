@@ -51,15 +51,20 @@ class Complexity(Settings):
     on perturbed targets where its degrees of freedom are not known."""
 
 
-class Study(Labelled):
+class Titled(Labelled):
+    caption: str = ""
+    """What the study asks, for the report."""
+    topic: Annotated[str, Field(max_length=200, exclude=True)] = ""
+    """The heading under which the report lists it."""
+
+
+class Study(Titled):
     """A grid of runs: model × sample size × draw × init."""
 
     kind: Literal["grid"] = "grid"
     extends: str | None = None
-    """A study to copy, apart from its `label`, `caption`, `beside`, `figures`, `ladder` and
-    `sweep`. With its own name, a study changes the shipped one and keeps those too."""
-    caption: str = ""
-    """What the study asks, for the report."""
+    """A study to copy, apart from its `label`, `caption`, `topic`, `beside`, `figures`, `ladder`
+    and `sweep`. With its own name, a study changes the shipped one and keeps those too."""
     data: str | None = None
     """The name of a data set."""
     models: Several[str] = Field(default_factory=list)
@@ -116,31 +121,25 @@ class Study(Labelled):
         return looks
 
 
-class Thesis(Labelled):
+class Thesis(Titled):
     """The thesis's Tables 3.1 to 3.3 and Figure 3.4, and a comparison with its author's runs."""
 
     kind: Literal["thesis"]
-    caption: str = ""
-    """What the study asks, for the report."""
     experiments: tuple[str, str, str]
     """The studies that are its three experiments."""
     emc: str
     """The study that is its EMC estimate."""
 
 
-class Page(Labelled):
+class Page(Titled):
     """A page of the docs, with its numbers filled in from the shipped studies."""
 
     kind: Literal["page"]
-    caption: str = ""
-    """What the study asks, for the report."""
     template: Annotated[str, OneOf(sorted(file.stem for file in TEMPLATES.glob("*.md")))]
     """Which page."""
 
 
-class Example(Labelled):
-    caption: str = ""
-    """What the study asks, for the report."""
+class Example(Titled):
     draws: Annotated[Count, Field(ge=LEAST_DRAWS)] = 16
     """Independent data sets."""
 
