@@ -123,8 +123,8 @@ def test_the_ensemble_is_pytorchs_own_loop_also_when_it_resumes(case):
     loss, outputs = ("squared_error", "cross_entropy")[case // 2 % 2], 2 + case % 3
     rates = {"schedule": schedule, "milestones": [1, 3], "gamma": 0.3, "learning_rate": 0.03}
     steps = {"epochs": 5, "batch_size": 10, "shuffle": "none", "weight_decay": 0.1, "momentum": 0.9}
-    task = make_task(Training(optimizer=optimizer, loss=loss, **rates, **steps), 40)
-    task = with_classes(task, outputs)
+    training = Training(optimizer=optimizer, loss=loss, **rates, **steps)
+    task = make_task(training, 40, outputs=outputs)
     model = Mlp(kind="mlp", width=6, activation=activation, bias=bias, init="pytorch")
     first, ensemble = (TorchEnsemble(model, task, torch.float64) for _ in range(2))
     start = [p[1].detach().clone() for p in first.parameters.values()]
@@ -157,7 +157,7 @@ def test_the_ensemble_is_pytorchs_own_loop_also_when_it_resumes(case):
 
 
 def test_large_logits_give_a_finite_loss():
-    task = with_classes(make_task(Training(loss="cross_entropy"), 20), 3)
+    task = make_task(Training(loss="cross_entropy"), 20, outputs=3)
     ensemble = TorchEnsemble(Mlp(kind="mlp", hidden=[], init_std=1e6), task)
     logits = ensemble.predict("train", RUNS)
     margins = logits.max(2) - (logits * task.targets).sum(2)
@@ -166,7 +166,7 @@ def test_large_logits_give_a_finite_loss():
 
 
 def test_a_module_is_told_its_outputs_if_it_asks_for_them():
-    task = with_classes(make_task(Training(loss="cross_entropy"), 20), 3)
+    task = make_task(Training(loss="cross_entropy"), 20, outputs=3)
     assert try_model(own("batch_norm"), 5, 3)[-1].out_features == 3
     assert TorchEnsemble(own("batch_norm"), task).predict("test", RUNS).shape == (2, 77, 3)
     fixed = Module(kind="module", path="torch.nn:Linear", arguments={"out_features": 1})

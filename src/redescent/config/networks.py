@@ -1,6 +1,6 @@
 """The kinds of model that have a training loop."""
 
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -13,12 +13,10 @@ from redescent.config.training import SINGLE_PRECISION, Training
 class Neural(Kind):
     trained = reads_training = True
     deterministic = knows_df = False
-    fusable: ClassVar[bool]
-    """The fused engine can train it."""
 
 
 class Network(Neural):
-    size_key, fusable = "width", True
+    size_key = "width"
     fitted_by = "redescent.engines.torch.network:built_in"
     costed_by = "redescent.plan.cost:network"
     hidden: Annotated[list[Size], Field(max_length=MOST_LAYERS)] | None = None
@@ -81,9 +79,8 @@ class Skip(Network):
 
 
 class Module(Imported, Neural):
-    """Your own `nn.Module`. It is called with the number of inputs first, and has one output."""
+    """Your own `nn.Module`. It is called with the number of inputs first; see docs/networks.md."""
 
-    fusable = False
     fitted_by = "redescent.engines.torch.network:own"
     costed_by = "redescent.plan.cost:module"
     kind: Literal["module"]

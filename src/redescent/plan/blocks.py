@@ -10,6 +10,7 @@ from itertools import pairwise, product
 from redescent.config.block import Block
 from redescent.config.model_kind import Imported
 from redescent.config.models import Trained
+from redescent.config.networks import Module
 from redescent.errors import InputError
 from redescent.plan.cost import Cost
 from redescent.plan.own_code import model_dependencies
@@ -24,11 +25,12 @@ BLOCK_SECONDS, BLOCK_MEGABYTES, BLOCK_RUNS = 20, 400, 256
 GPU_BLOCK_SECONDS, GPU_BLOCK_MEGABYTES, GPU_BLOCK_RUNS = 600, 6000, 1024
 
 
-def choose_engine(asked: str, cell: Block) -> str:
+def choose_engine(asked: str, cell: Block, obstacle: str = "") -> str:
+    """The `obstacle` is what a user's module has and the fused engine has not."""
     if cell.training is None or not isinstance(cell.model, Trained):
         return "classical"
     needs = {
-        "a module of your own": not cell.model.fusable,
+        f"a module with {obstacle}": bool(obstacle),
         "`gradient_penalty`": cell.training.gradient_penalty > 0,
         "`device: cuda`": cell.device == "cuda",
     }
@@ -65,8 +67,10 @@ def training(block: Block, engine: str, loader: str, features: int) -> Step:
     step = Step(rule, "redescent.training.solve:solve", imports=[loader])
     step.settings = {"block": block, "loader": loader}
     if engine in ENGINES:
-        step.function, step.settings["engine"] = "redescent.training.train:train", ENGINES[engine]
-        step.imports.append(ENGINES[engine])
+        is_traced = engine == "fused" and isinstance(block.model, Module)
+        ensemble = "redescent.engines.fused.traced:ensemble" if is_traced else ENGINES[engine]
+        step.function, step.settings["engine"] = "redescent.training.train:train", ensemble
+        step.imports.append(ensemble)
     if engine != "fused":
         step.imports.append(block.model.fitted_by)
     if isinstance(block.model, Imported):

@@ -10,6 +10,7 @@ from redescent.config.table import Table
 from redescent.data.sample import COMMON_ROWS, TEST_PARTS
 from redescent.engines.fused.layout import CHUNK
 from redescent.models import networks
+from redescent.plan.own_code import try_model
 from redescent.runtime.imports import locate
 from redescent.training.epochs import histogram_epochs, recorded_epochs, snapshot_epochs
 
@@ -34,6 +35,7 @@ class Run:
     block: Block
     inputs: int
     engine: str
+    outputs: int = 1
 
     @property
     def rows(self) -> int:
@@ -44,9 +46,9 @@ class Run:
         return self.block.training.epochs if self.block.training else 1
 
 
-def run_cost(block: Block, features: int, engine: str) -> Cost:
+def run_cost(block: Block, features: int, engine: str, outputs: int = 1) -> Cost:
     """The model's own cost, and that of its data and of what is kept."""
-    run, trained = Run(block, features, engine), block.model.trained
+    run, trained = Run(block, features, engine, outputs), block.model.trained
     cost: Cost = locate(block.model.costed_by)(block.model, run)
     records = len(recorded_epochs(run.epochs))
     predictions = len(snapshot_epochs(run.epochs)) * (block.n + COMMON_ROWS)
@@ -58,15 +60,20 @@ def run_cost(block: Block, features: int, engine: str) -> Cost:
 
 
 def network(model: Network, run: Run) -> Cost:
-    layers = networks.layers(model, run.inputs)
+    layers = networks.layers(model, run.inputs, run.outputs)
     units = sum(layer.outputs for layer in layers)
     return _training(run, networks.count_parameters(layers), units, model.batch_norm)
 
 
 def module(model: Module, run: Run) -> Cost:
-    """Guessed to be two hidden layers of its size."""
-    width = model.size or 64
-    return _training(run, width * (run.inputs + width), 2 * width, batch_norm=True)
+    """As a network with the same parameters. On either engine, its job imports PyTorch."""
+    made = try_model(model, run.inputs, run.outputs)
+    parameters = sum(tensor.numel() for tensor in made.parameters())
+    units = sum(len(tensor) for tensor in made.parameters() if tensor.ndim > 1)
+    cost = _training(run, parameters, units, batch_norm=bool([*made.buffers()]))
+    if run.engine != "fused":
+        return cost
+    return replace(cost, shared_seconds=3, shared_megabytes=cost.shared_megabytes + 300)
 
 
 def _training(run: Run, parameters: float, units: float, batch_norm: bool) -> Cost:

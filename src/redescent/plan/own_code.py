@@ -34,12 +34,14 @@ class Dependencies(NamedTuple):
 
 
 _found: dict[str, Dependencies] = {}
+_obstacles: dict[str, str] = {}
 _watchers: list[set[str]] = []
 _as_imported: dict[ModuleType, str] = {}
 
 
 def forget() -> None:
     _found.clear()
+    _obstacles.clear()
     _distributions.cache_clear()
 
 
@@ -143,9 +145,9 @@ def _trying(what: str) -> Iterator[None]:
         raise InputError(f"{what} failed with {type(error).__name__}: {error}") from error
 
 
-def try_model(model: Imported, features: int, outputs: int = 1) -> Any:
+def try_model(model: Imported, features: int, outputs: int = 1, loss: str | None = None) -> Any:
     if isinstance(model, Module):
-        return _try_module(model, features, outputs)
+        return _try_module(model, features, outputs, loss)
     made, call = _made(model.path, **model.keywords)
     if not all(hasattr(made, name) for name in ("fit", "predict", "get_params", "set_params")):
         raise InputError(
@@ -165,7 +167,7 @@ def _made(path: str, /, *inputs: int, **keywords: Any) -> tuple[Any, str]:
         return locate(path)(*inputs, **keywords), call
 
 
-def _try_module(model: Module, features: int, outputs: int) -> Any:
+def _try_module(model: Module, features: int, outputs: int, loss: str | None) -> Any:
     import torch
 
     from redescent.engines.torch.network import own_keywords
@@ -176,7 +178,8 @@ def _try_module(model: Module, features: int, outputs: int) -> Any:
     if not isinstance(module, torch.nn.Module) or not list(module.parameters()):
         raise InputError(f"{call} is not an nn.Module with parameters")
     with _trying(f"{call}, called on a tensor of {ROWS} rows and {features} columns,"):
-        shape = tuple(module(torch.linspace(-1, 1, ROWS * features).view(ROWS, -1)).shape)
+        y = module(torch.linspace(-1, 1, ROWS * features).view(ROWS, -1))
+        shape = tuple(y.shape)
     if outputs == 1 and shape not in ((ROWS,), (ROWS, 1)):
         raise InputError(f"{call} must give one number a row, not shape {shape} for {ROWS} rows")
     if outputs > 1 and shape != (ROWS, outputs):
@@ -184,4 +187,19 @@ def _try_module(model: Module, features: int, outputs: int) -> Any:
             f"{call} must give {outputs} numbers a row, one for each class or target, not shape"
             f" {shape} for {ROWS} rows. An argument named `outputs` is given that number"
         )
+    is_softmax = bool((y >= 0).all()) and torch.allclose(y.sum(-1), y.new_ones(()))
+    if loss == "cross_entropy" and (is_softmax or "Sigmoid" in type(y.grad_fn).__name__):
+        raise InputError(
+            f"{call} gives probabilities, to which `loss: cross_entropy` would apply softmax again."
+            " Leave out its last softmax or sigmoid, or set `loss: squared_error`"
+        )
     return module
+
+
+def module_obstacle(model: Module, features: int, outputs: int, loss: str | None) -> str:
+    """What keeps it off the fused engine. Only a config with a module pays for importing torch."""
+    identity = f"{features} {outputs} {loss} {model.model_dump_json()}"
+    if identity not in _obstacles:
+        obstacle = locate("redescent.engines.torch.tracing:obstacle")
+        _obstacles[identity] = obstacle(model, features, outputs, loss)
+    return _obstacles[identity]

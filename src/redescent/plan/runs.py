@@ -9,12 +9,13 @@ from redescent.analysis.catalogue import VERDICTS
 from redescent.config.block import Block, Sampling
 from redescent.config.expand import Variant
 from redescent.config.model_kind import Imported
+from redescent.config.networks import Module
 from redescent.config.table import Table
 from redescent.errors import InputError
 from redescent.plan import blocks
 from redescent.plan.cost import Cost, run_cost
 from redescent.plan.limits import MAX_RUNS, check_budget, check_memory
-from redescent.plan.own_code import try_model
+from redescent.plan.own_code import module_obstacle, try_model
 from redescent.plan.sources import Source
 from redescent.plan.steps import Plan
 from redescent.plan.tasks import task_fault
@@ -134,12 +135,11 @@ class Runs:
             block = self._block(label, n, test_size)
             if fault := block.model.fault(extent.features, block.training, n):
                 raise self._refusal(f"model {label}: {fault}")
-            if isinstance(block.model, Imported):
-                try_model(block.model, extent.features)
+            obstacle = self._try(block)
             if fault := task_fault(block.model, grid.data.classifies):
                 raise self._refusal(f"model {label}: {fault}")
-            engine = self._engine(label, block)
-            cost = run_cost(block, extent.features, engine)
+            engine = self._engine(label, block, obstacle)
+            cost = run_cost(block, extent.features, engine, extent.outputs)
             megabytes = cost.shared_megabytes + cost.megabytes
             check_memory(f"{where} one run of {label} at n = {n:,}", megabytes)
             cells[m, i] = Cell(label, block, engine, cost)
@@ -165,9 +165,18 @@ class Runs:
             device=self.plan.config.device if model.trained else "cpu",
         )
 
-    def _engine(self, label: str, block: Block) -> str:
+    def _try(self, block: Block) -> str:
+        """Try a user's own model, and return what keeps a module off the fused engine."""
+        extent, loss = self.source.extent, block.training.loss if block.training else None
+        if isinstance(block.model, Imported):
+            try_model(block.model, extent.features, extent.outputs, loss)
+        if isinstance(block.model, Module):
+            return module_obstacle(block.model, extent.features, extent.outputs, loss)
+        return ""
+
+    def _engine(self, label: str, block: Block, obstacle: str = "") -> str:
         try:
-            return blocks.choose_engine(self.plan.config.engine, block)
+            return blocks.choose_engine(self.plan.config.engine, block, obstacle)
         except InputError as error:
             raise self._refusal(f"model {label}: {error}") from None
 

@@ -37,7 +37,7 @@ def train(
     record.declare(("histogram_epoch",), "inactive_share")
     record.declare(("histogram_epoch", "weight"), "weight_histogram")
     stopping = EarlyStopping(record, block.training.patience)
-    engine_name = engine.split(".")[2]
+    engine_name = type(ensemble).__module__.split(".")[2]
     saved = Checkpoint(checkpoint, ensemble, record, machinery(engine_name, block.device))
     pace = Pace(epoch := saved.resume(), epochs)
     for stop in np.union1d(record.coords["epoch"], record.coords["histogram_epoch"]).tolist():

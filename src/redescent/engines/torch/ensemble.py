@@ -12,6 +12,7 @@ from redescent.engines.torch.device import find_device, replayed, seeded, upload
 from redescent.engines.torch.learner import Learner, losses
 from redescent.engines.torch.network import build
 from redescent.engines.torch.stack import Stack
+from redescent.engines.torch.tracing import obstacle
 from redescent.errors import InputError
 
 PREDICTED_ROWS = 512  # at a time
@@ -31,6 +32,8 @@ class TorchEnsemble:
         self.n_parameters = sum(p[0].numel() for p in self.parameters.values())
         if isinstance(model, Module):
             self._suit_own_module(model.path)
+            if lacking := obstacle(model, features, task.outputs, self.training.loss):
+                print(f"{model.path} needs the torch engine, as it has {lacking}", flush=True)
         # It does not refer back to the ensemble, whose graphs are so freed along with it.
         self.learner = Learner(self.stack, self.training, device)
         self.optimizer = self.learner.optimizer
@@ -38,7 +41,8 @@ class TorchEnsemble:
 
     def _suit_own_module(self, path: str) -> None:
         """Try the module, and take its runs one by one if it does what `vmap` cannot."""
-        if not (unstackable := self._rehearse()):
+        unlike = "its layers or settings differ between runs" if self.stack.unlike else ""
+        if not (unstackable := unlike or self._rehearse()):
             return
         self.stack.vectorised = False
         if error := self._rehearse():

@@ -1,11 +1,13 @@
 """Many modules of one shape as one function, with their tensors stacked along a first axis."""
 
 from collections.abc import Iterable
+from functools import partial
 
 import torch
 from torch import Tensor, nn
 from torch.func import functional_call, stack_module_state, vmap
 
+from redescent.engines.torch.structure import structure
 from redescent.errors import InputError
 
 
@@ -14,6 +16,8 @@ class Stack:
         self, modules: Iterable[nn.Module], outputs: int, device: torch.device, dtype: torch.dtype
     ) -> None:
         prepared = [_with_all_tensors_registered(module).to(dtype) for module in modules]
+        if len({str({k: v.shape for k, v in m.state_dict().items()}) for m in prepared}) > 1:
+            raise InputError("the model's tensors must have the same shapes in every run")
         parameters, buffers = stack_module_state(prepared)
         self.parameters = {
             name: p.detach().to(device).requires_grad_(p.requires_grad)
@@ -21,7 +25,10 @@ class Stack:
         }
         self.buffers = {name: buffer.to(device) for name, buffer in buffers.items()}
         self.module, self.outputs = prepared[0].to(device), outputs
-        self.vectorised = True
+        first = structure(self.module)
+        self.unlike = {run: m for run, m in enumerate(prepared) if structure(m) != first}
+        """The runs whose modules differ from the first in more than their tensors."""
+        self.vectorised = not self.unlike
         """Whether the runs go through `vmap` together, or through the module one by one."""
 
     @property
@@ -30,22 +37,24 @@ class Stack:
 
     def __call__(self, x: Tensor, training: bool) -> Tensor:
         """From inputs of shape (runs, rows, features) to those of shape (runs, rows, outputs)."""
-        self.module.train(training)
+        for module in self.module, *self.unlike.values():
+            module.train(training)
         if self.vectorised:
-            return vmap(self._call, randomness="different")(self.tensors, x)
+            return vmap(partial(self._call, self.module), randomness="different")(self.tensors, x)
         return torch.stack([self.one_run(run, rows) for run, rows in enumerate(x)])
 
     def one_run(self, run: int, x: Tensor) -> Tensor:
         # Views of one buffer share a version, so a later run's update would spoil this backward.
         buffers = {name: buffer[run].clone() for name, buffer in self.buffers.items()}
-        y = self._call({name: p[run] for name, p in self.parameters.items()} | buffers, x)
+        parameters = {name: p[run] for name, p in self.parameters.items()}
+        y = self._call(self.unlike.get(run, self.module), parameters | buffers, x)
         for name, buffer in buffers.items():
             self.buffers[name][run] = buffer.detach()
         return y
 
-    def _call(self, tensors: dict[str, Tensor], x: Tensor) -> Tensor:
+    def _call(self, module: nn.Module, tensors: dict[str, Tensor], x: Tensor) -> Tensor:
         after = dict(tensors)
-        y = functional_call(self.module, after, (x.clone(),))  # a module may change its input
+        y = functional_call(module, after, (x.clone(),))  # a module may change its input
         for name in self.buffers:
             if after[name] is not tensors[name]:  # `self.buffer = ...` in `forward`
                 tensors[name].copy_(after[name].detach())
