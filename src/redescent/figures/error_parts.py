@@ -105,7 +105,7 @@ def mark_noise(axes: Axes, result: xr.Dataset) -> None:
     if np.isfinite(sigma := result.attrs["noise_sd"]):
         axes.axhline(sigma**2, label="σ²", **GUIDE)
     else:
-        axes.axhline(estimate(result["noise"]).mean(), label="noise", **GUIDE)
+        axes.axhline(estimate(result["noise"]).mean(), label="labels' noise", **GUIDE)
     axes.update_datalim([(axes.dataLim.x0, 0)], updatex=False)
     axes.autoscale_view()
 
