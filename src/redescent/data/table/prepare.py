@@ -10,6 +10,7 @@ import xarray as xr
 
 from redescent.config.table import Table
 from redescent.data.table import cells, columns, limits, targets
+from redescent.data.table.asides import asides
 from redescent.data.table.columns import Input, Roles
 from redescent.data.table.copies import copies
 from redescent.data.table.interpret import Values, interpret
@@ -71,11 +72,19 @@ def prepare_sources(sources: list[Source], table: Table) -> xr.Dataset:
 
     count = np.bincount(split.use, minlength=len(Use)).tolist()
     total = sum(len(source.frame) for source in sources)
+    given = {
+        "features": roles.inputs if table.features else [],
+        "categories": [name for name in names if name in roles.categories],
+        "drop": [name for name in names if name in roles.dropped],
+        "skip": table.skip,
+    }
     account = {
         "files": files,
+        "units": [source.unit for source in sources],
         "decimal": values.decimal,
         "target": ", ".join(roles.targets),
         "columns": _describe(names, roles, values, table),
+        "settings": {key: value for key, value in given.items() if value},
         "rows": {
             "read": total,
             "missing_target": values.without_target,
@@ -91,8 +100,13 @@ def prepare_sources(sources: list[Source], table: Table) -> xr.Dataset:
     }
     noise_sd = math.nan if table.noise_sd is None else math.hypot(table.noise_sd, table.label_noise)
     by_row = {"cluster": cluster.astype(np.int32), "part": split.part, "use": split.use}
+    aside = {}
+    if not held_out.any() and roles.group is None:  # else the user has chosen how to split
+        left_out = sources[0].frame.drop(columns=[*roles.targets, *(one.name for one in kept)])
+        aside = asides(left_out.loc[values.row_number], table)
     return xr.Dataset(
         {
+            **aside,
             "x": (("row", "feature"), x),
             "y": (("row", "output")[: y.ndim], y),
             "row_number": ("row", values.row_number),

@@ -1,0 +1,1 @@
+"""What would mislead in a prepared table. docs/tables.md gives each rule and its limits."""
