@@ -1,15 +1,21 @@
 """The rules do what their names say. Each use of Snakemake's own objects has a test here."""
 
+import asyncio
+import inspect
 import re
 import shutil
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
+import snakemake_executor_plugin_slurm as slurm
 from folders import ROOT, Folder, config, jobs
 
+import redescent
 from redescent.analysis.catalogue import ANALYSES
 from redescent.plan.planner import make_plan
 from redescent.runtime import serial
+from redescent.runtime.snakemake import Jobs
 from scripts import rule_graph
 
 STUDY = config(sample_sizes=[10, 20], analyses=["emc", "descent", "bias_variance"])
@@ -18,8 +24,16 @@ STUDY = config(sample_sizes=[10, 20], analyses=["emc", "descent", "bias_variance
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
     folder = Folder(tmp_path_factory.mktemp("built"), STUDY)
-    folder.run("s")
+    folder.output = folder.run("s")
     return folder
+
+
+def test_a_run_ends_with_its_findings_and_leaves_the_rest_to_its_log(built):
+    said = " ".join(built.output.split())
+    assert f"s: {redescent.run(STUDY | {'results': built.results})['s'].findings[0]}" in said
+    assert said.endswith(f"Result: {built.results / 'figures/s.pdf'}")
+    assert len(built.output.splitlines()) < 20
+    assert "Finished jobid" in min(built.path.glob(".snakemake/log/*")).read_text()
 
 
 def test_a_study_is_a_target_and_every_rule_is_described(built):
@@ -49,7 +63,9 @@ def test_training_reads_the_simulated_rows(tmp_path):
     import netCDF4
 
     folder = Folder(tmp_path)
-    assert set(jobs(folder.run("--until", "simulate_data"))) == {"calibrate_noise", "simulate_data"}
+    verbose = folder.run("--until", "simulate_data", "--verbose")
+    assert set(jobs(verbose)) == {"calibrate_noise", "simulate_data"}
+    assert "Finished jobid" in verbose
     for file in folder.results.glob("data/draws/*.nc"):
         with netCDF4.Dataset(file, "a") as rows:
             rows["test_y"][:] = 1000
@@ -128,12 +144,28 @@ onstart:
     JOBS.lift_rate_limit()
     assert workflow.scheduler.job_rate_limiter is None
     assert workflow.local_exec and workflow.is_main_process and not JOBS.in_conda
+    assert workflow.scheduler._executor.workflow is workflow
     assert workflow.global_resources["gpu"].value == 1
-    print("to do:", len(JOBS._work()))
+    assert JOBS._cores() == 1 and not workflow.scheduler.running
+    print("to do:", [share for step, share in JOBS._work()])
 onsuccess:
-    print("done:", len(JOBS._work()))
+    print("done:", [share for step, share in JOBS._work()])
 """
     )
-    output = Folder(tmp_path).run("results/studies/s/history.nc", "--snakefile", "Probe")
-    assert "to do: 6" in output
-    assert "done: 6" in output
+    output = Folder(tmp_path).run("results/studies/s/history.nc", "--snakefile", "Probe", "-c1")
+    assert f"to do: {[0.0] * 6}" in output
+    assert f"done: {[1.0] * 6}" in output
+
+
+def test_squeue_is_asked_again_before_it_forgets_a_job(monkeypatch):
+    """On the plugin's own class. scripts/check_slurm.py has SLURM itself."""
+    executor, slept = object.__new__(slurm.Executor), []
+    monkeypatch.setattr(slurm.job_status_query, "get_min_job_age", lambda: 60)
+    monkeypatch.setattr(asyncio, "sleep", slept.append)
+    settings = slurm.ExecutorSettings(status_command="squeue")
+    workflow = Mock(executor_settings=settings, scheduler=Mock(_executor=executor))
+    Jobs.outpace_squeue(Mock(workflow=workflow))
+    for executor.next_seconds_between_status_checks in 10, 180:
+        executor.sleep()
+    assert slept == [10, 30]
+    assert "await self.sleep()" in inspect.getsource(slurm.Executor._wait_for_jobs)

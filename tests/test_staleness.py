@@ -5,6 +5,7 @@ SEQUENCES=20 ./test tests/test_staleness.py -k random runs the long version.
 
 import os
 import random
+import re
 import resource
 import shutil
 import sys
@@ -63,7 +64,10 @@ def test_a_failed_join_leaves_no_old_figure_that_passes_for_new(folder):
     changed = config({"kind": "gaussian", "features": 3, "snr": 9})
     folder.configure(changed)
     serial.build(plan := make_plan(changed), plan.inputs("studies/s/history.nc"))
-    assert folder.attempt("results/figures/s.pdf", preexec_fn=small_files).returncode
+    failed = folder.attempt("results/figures/s.pdf", preexec_fn=small_files)
+    assert failed.returncode
+    assert re.search(r"(?s)Joining the history of s.*cannot write.*Complete log", failed.stdout)
+    assert "code_digest" not in failed.stdout  # as the job's command has
     assert "Nothing to be done" not in folder.run("results/figures/s.pdf")
     assert folder.contents()["figures/s.png"] != before["figures/s.png"]
 
@@ -185,7 +189,8 @@ def test_a_dry_run_writes_nothing_and_outdates_nothing(folder):
     redescent.run(own)
     before = folder.stamps()
     assert "train_block" in folder.run("--dry-run", "--config", "seed=1")
-    assert "Nothing to be done" in folder.run("results/studies/s/summary.csv")
+    idle = folder.run("results/studies/s/summary.csv")
+    assert re.search(r"Nothing to be done.*\nResult: .*summary.nc\n", idle)
     assert folder.stamps() == before
 
 

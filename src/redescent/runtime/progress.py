@@ -1,13 +1,16 @@
 """Tell a person how far a run has come, and how long it has left."""
 
 import re
+import shutil
 import sys
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Self, TextIO
+
+from tqdm import tqdm
 
 from redescent.runtime.step import Step
 
@@ -91,12 +94,12 @@ class Progress:
             self._print_lines()
 
     def _draw_bar(self) -> None:
-        from tqdm import tqdm
-
         if self._ended.wait(BAR_SECONDS):
             return
         layout = "{percentage:3.0f}% |{bar:30}| {desc}"
-        with tqdm(total=1, file=self.stream, bar_format=layout, leave=False) as bar:
+        columns, rows = shutil.get_terminal_size()  # tqdm hides the bar if a terminal reports none
+        options = {"bar_format": layout, "ncols": columns - 1, "nrows": rows, "leave": False}
+        with tqdm(total=1, file=self.stream, **options) as bar:
             while not self._ended.is_set():
                 with suppress(RuntimeError):  # jobs were being added just then
                     bar.n, times = self.status()
@@ -112,8 +115,11 @@ class Progress:
             wait = min(2 * wait, 3600)
 
 
-def say(text: str, stream: TextIO) -> None:
-    """Print above the bar. A user's names may be in the text, and must not steer the terminal."""
-    from tqdm import tqdm
+def bar_hidden() -> AbstractContextManager[None]:
+    """What is printed meanwhile stands above the bar."""
+    return tqdm.external_write_mode()
 
-    tqdm.write(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", text), stream)
+
+def printable(text: str) -> str:
+    """A user's names may be in the text, and must not steer the terminal."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", text)

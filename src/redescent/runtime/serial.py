@@ -1,6 +1,5 @@
 """Build results without Snakemake, in rounds: all that can be made now, then what that allows."""
 
-import sys
 from concurrent.futures import Executor, Future, as_completed
 from contextlib import ExitStack
 from functools import cached_property
@@ -67,11 +66,11 @@ class Builder(ExitStack):
         ready = [step for step in ready if step.rule == "prepare_table"] or ready
         ready.sort(key=lambda step: -step.seconds)  # so that no long step ends alone
         blocks = [step for step in ready if step.rule == "train_block"]
-        sent = (
-            {self._send(step): step for step in blocks} if min(self.cores, len(blocks)) > 1 else {}
-        )
+        if min(self.cores, len(blocks)) == 1:  # a worker would only add its start
+            blocks = []
+        sent = {self._send(step): step for step in blocks}
         for step in ready:
-            if not sent or step.rule != "train_block":
+            if not blocks or step.rule != "train_block":
                 self._run_here(step)
         for finished in as_completed(sent):
             finished.result()
@@ -100,7 +99,8 @@ class Builder(ExitStack):
         notes = progress.EPOCH_REPORT.sub("", progress.logged(step, self.plan.results)).strip()
         if notes and notes not in self.said:
             self.said.add(notes)
-            progress.say(notes, sys.stdout)
+            with progress.bar_hidden():
+                print(progress.printable(notes))
 
     def work(self) -> list[tuple[Step, float]]:
         return [(step, self._share_done(path)) for path, step in self.known.items()]

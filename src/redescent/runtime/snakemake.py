@@ -3,6 +3,9 @@
 Only this module touches Snakemake's own objects. tests/test_snakemake.py checks each such use.
 """
 
+import asyncio
+import logging
+import math
 import os
 import re
 import shlex
@@ -20,7 +23,7 @@ from redescent.config.files import check
 from redescent.errors import InputError
 from redescent.plan.blocks import ENGINES
 from redescent.plan.planner import make_plan, plan_study
-from redescent.runtime import forks, progress, recovery, scheduling
+from redescent.runtime import ending, forks, progress, recovery, scheduling
 from redescent.runtime.imports import SOURCE, is_installed
 from redescent.runtime.launch import SERVER
 from redescent.runtime.ledger import Ledger
@@ -41,6 +44,15 @@ OUTPUTS = {
     "": "report.html",
 }
 """A job's first output, by the names of its wildcards: Snakemake passes these to every function."""
+NEWS = (
+    "Nothing to be done",
+    "Creating conda",
+    "Downloading and installing",
+    "Trying to restart",
+    "Terminating",
+    "Will exit",
+)
+"""How those of Snakemake's notices begin that a person who is waiting should see."""
 
 
 @contextmanager
@@ -67,7 +79,7 @@ class Jobs:
         methods = workflow.deployment_settings.deployment_method
         self.in_conda = "CONDA" in {method.name for method in methods}
         self.claim: ExitStack | None = None
-        self.showing, self.is_brief = ExitStack(), False
+        self.terminal = Terminal(self)
         # Jobs get an installed package alone, as its neighbours would shadow conda's.
         alone = Path(".snakemake/packages", *SOURCE.parts[1:]).absolute()
         self.source = alone if is_installed(str(SOURCE)) else SOURCE
@@ -194,13 +206,14 @@ class Jobs:
         with _stopping_at_faults():
             studies = {step.study for step in self._steps(self.workflow.dag.jobs)} - {""}
             self.claim = self.ledger.claim(self.plan.steps, studies)
+        self.outpace_squeue()
         if self.source != SOURCE:
             self.source.mkdir(parents=True, exist_ok=True)
             with suppress(FileExistsError):
                 (self.source / "redescent").symlink_to(SOURCE / "redescent")
         if not self.workflow.output_settings.quiet:
-            shown = progress.Progress(self._work, self._cores(), bar=self.is_brief)
-            self.showing.enter_context(shown)
+            shown = progress.Progress(self._work, self._cores(), bar=self.terminal.is_brief)
+            self.terminal.enter_context(shown)
         if self.workflow.local_exec and not self.in_conda:
             # Told of a training job, the server compiles the kernel while the first jobs run.
             fused = [step for step, _ in self._work() if ENGINES["fused"] in step.imports]
@@ -215,8 +228,34 @@ class Jobs:
         if self.workflow.local_exec:
             self.workflow.scheduler.job_rate_limiter = None
 
+    def outpace_squeue(self) -> None:
+        """`squeue` forgets a job `MinJobAge` seconds after its end. The plugin lets its polls drift
+        to 180 s apart, and waits for ever for a job that it has missed. No option limits that.
+        """
+        if getattr(self.workflow.executor_settings, "status_command", None) == "squeue":
+            from snakemake_executor_plugin_slurm.job_status_query import get_min_job_age
+
+            executor, longest = (
+                self.workflow.scheduler._executor,
+                (get_min_job_age() or math.inf) / 2,
+            )
+            executor.sleep = lambda: asyncio.sleep(
+                min(executor.next_seconds_between_status_checks, longest)
+            )
+
     def finish(self) -> None:
         recovery.sweep({Path(path) for job in self.workflow.dag.jobs for path in job.output})
+        self.terminal.close()
+        if self.terminal.is_brief and not self.workflow.touch:
+            for paragraph in ending.findings(self.plan, self.asked_for()):
+                self.terminal.say("", paragraph)
+            self.terminal.say("", *ending.places(self.plan, self.asked_for()))
+
+    def asked_for(self) -> list[str]:
+        """The files of the targets, under the results folder."""
+        files = (file for job in self.workflow.dag.targetjobs for file in job.output or job.input)
+        paths = (file.removeprefix(f"{self.results}/") for file in files)
+        return [path for path in paths if path in self.plan.steps]
 
     def _cores(self) -> int:
         if self.workflow.local_exec:
@@ -241,3 +280,52 @@ class Jobs:
     def _steps(self, jobs: Any) -> list[Step]:
         paths = (job.output[0].removeprefix(f"{self.results}/") for job in jobs if job.output)
         return [self.plan.steps[path] for path in paths if path in self.plan.steps]
+
+
+class Terminal(ExitStack):
+    """Of a plain run's log, shows only faults and `NEWS`. The log's file still gets all of it.
+
+    Closing it ends the progress bar.
+    """
+
+    def __init__(self, jobs: Jobs) -> None:
+        super().__init__()
+        self.jobs, self.is_brief, self.has_failed = jobs, False, False
+        workflow, asked = jobs.workflow, jobs.workflow.output_settings
+        wants_other = asked.dryrun or asked.verbose or asked.printshellcmds or asked.quiet
+        is_ours = workflow.is_main_process and workflow.modifier.is_main_snakefile()
+        for handler in logger.handlers:
+            if handler.name == "DefaultStreamHandler" and is_ours and not wants_other:
+                self.handler: Any = handler
+                handler.addFilter(self)
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        """Whether Snakemake may print the record. What only lists or checks never starts a run."""
+        event, text = getattr(record, "event", None), str(record.msg)
+        self.is_brief |= event == "workflow_started"
+        if not self.is_brief:
+            return True
+        if record.levelno > logging.INFO:
+            self.has_failed |= record.levelno >= logging.ERROR
+            if "redescent.runtime.launch" not in text:  # else it only quotes a failed job's command
+                self._show(self._of_failed_job(record) if event == "job_error" else record)
+        elif text.startswith(NEWS) or (self.has_failed and text.startswith("Complete log")):
+            self._show(record)
+            if text.startswith("Nothing to be done"):  # no hook runs then
+                self.say(*ending.places(self.jobs.plan, self.jobs.asked_for()))
+        return False
+
+    def _of_failed_job(self, record: Any) -> logging.LogRecord:
+        """With the step's title in place of its inputs and its command, which fill screens."""
+        steps = self.jobs.plan.steps
+        step = steps.get("".join(record.output[:1]).removeprefix(f"{self.jobs.results}/"))
+        brief = {"input": [], "shellcmd": None, "rule_msg": step.title} if step else {}
+        return logging.makeLogRecord(vars(record) | brief)
+
+    def _show(self, record: logging.LogRecord) -> None:
+        with progress.bar_hidden():
+            self.handler.emit(record)
+
+    def say(self, *lines: str) -> None:
+        for line in lines:
+            print(progress.printable(line), file=self.handler.stream)
