@@ -152,6 +152,7 @@ studies:
     analyses: [descent, bounded_descent]
     figures: [weights, target]
     beside: extreme1
+    keep: [state]
   experiment2:
     topic: *thesis
     label: Experiment 2
@@ -202,6 +203,7 @@ studies:
     draws: &dozens {at_least: 32, at_most: 64}
     training: {epochs: 500}
     analyses: [descent, bounded_descent]
+    keep: []
   # thorough.yaml runs these.
   epochs2: {extends: epochs1, data: experiment2, draws: 32, label: "Experiment 2, early epochs"}
   epochs3:
@@ -262,6 +264,7 @@ studies:
     analyses: [emc]
     emc: {epsilon: 1}
     beside: emc_as_run
+    keep: [data]
   emc_as_run:
     label: EMC as run
     caption: Three repeats of the ensemble behind Figure 3.6, with the settings that its author ran.
@@ -302,6 +305,7 @@ studies:
     test_size: 200
     draws: 256
     analyses: [closed_form, descent]
+    keep: []
   optimal_ridge:
     topic: *controls
     caption: Along the sample size, least squares peaks and optimal ridge does not.
@@ -326,6 +330,7 @@ studies:
     models: [fourier]
     sample_sizes: [200]
     analyses: [descent]
+    keep: []
   forests:
     topic: *controls
     caption: Belkin et al.'s curve for a tree that grows into a forest.
@@ -344,6 +349,7 @@ studies:
     training: {epochs: 10000, batch_size: full, learning_rate: 0.003}
     analyses: [descent, bounded_descent]
     figures: [map, epochs]
+    keep: [state]
   functions:
     topic: *networks
     label: The thesis's three functions
@@ -361,6 +367,7 @@ studies:
     sample_sizes: [25, 50, 70, 100, 140, 200, 280, 400, 560]
     draws: {at_least: 64, at_most: 256}  # the effect is far smaller along n than along width
     analyses: [descent, emc]
+    keep: [state, predictions]  # emc_complexity reads these runs' predictions
   interpolation:
     topic: *networks
     label: The peak and EMC
@@ -414,6 +421,7 @@ studies:
     draws: 128
     training: {epochs: 10000, batch_size: full, learning_rate: 0.01}
     analyses: [descent]
+    keep: []
   real_table:
     topic: *networks
     label: Diabetes along epochs
@@ -437,6 +445,7 @@ studies:
     caption: Do EMC and Merker and Schuldt's complexity agree over training?
     extends: samples
     analyses: [emc_complexity]
+    keep: [state]
     complexity: {refit: false}
   gradient_penalty:
     topic: *paper
@@ -450,6 +459,7 @@ studies:
     analyses: [descent, bias_variance, complexity]
     complexity: {refit: false}
     sweep: {training.gradient_penalty: [0, 0.1]}
+    keep: []
   lasso:
     topic: *paper
     caption: What the lasso does to random features.

@@ -8,8 +8,8 @@ from redescent.runtime import serial
 DATA = {"kind": "gaussian", "features": 4, "noise_sd": 0.5}
 
 
-def build(folder, name="history", data=DATA, models=None, config=None, **study):
-    """One result of a study with these settings."""
+def config(folder, data=DATA, models=None, config=None, **study):
+    """With one study, `s`, of these settings."""
     models = models or {"net": {"kind": "skip", "hidden": [6, 7, 6]}}
     defaults = {"sample_sizes": [21], "test_size": 40, "draws": 2, "training": {"epochs": 5}}
     own = {
@@ -19,6 +19,12 @@ def build(folder, name="history", data=DATA, models=None, config=None, **study):
         "models": models,
         "studies": {"s": defaults | {"data": "d", "models": list(models)} | study},
     }
-    plan, path = make_plan(own | (config or {})), name if "/" in name else f"studies/s/{name}.nc"
+    return own | (config or {})
+
+
+def build(folder, name="history", *settings, **named):
+    """One result of such a study."""
+    plan = make_plan(config(folder, *settings, **named))
+    path = name if "/" in name else f"studies/s/{name}.nc"
     serial.build(plan, [path])
     return xr.load_dataset(plan.results / path)

@@ -73,6 +73,7 @@ def test_flips_change_training_labels_only(tmp_path):
 def test_recorded_errors_are_scikit_learns(tmp_path, loss):
     settings = {"data": SIGNS, "models": NETWORK, "training": {"epochs": 40, "loss": loss}}
     settings["training"]["learning_rate"] = 0.03
+    settings |= {"sample_sizes": [200], "test_size": 400}
     first = {"model": 0, "n": 0, "draw": 1, "init": 0}
     history = build(tmp_path, **settings).isel(first | {"epoch": -1})
     kept = build(tmp_path, "predictions", **settings).isel(first | {"snapshot": -1})
@@ -84,7 +85,7 @@ def test_recorded_errors_are_scikit_learns(tmp_path, loss):
     shares = softmax(np.log(scores.astype(float).clip(1e-7, 1)), 1)
     assert history["train_cross_entropy"] == pytest.approx(metrics.log_loss(labels, shares), 1e-4)
     assert history.attrs["classes"] == 3
-    assert history["test_error_rate"] < 0.6  # guessing gives 2/3
+    assert history["test_error_rate"] < 0.45  # guessing gives 2/3
 
 
 def test_a_regression_is_judged_by_the_class_that_it_predicts(tmp_path):

@@ -129,6 +129,13 @@ def test_recorded_epochs(epochs):
         assert histogram_epochs(epochs).tolist() == [1, *range(500, 4001, 500)]
 
 
+@pytest.mark.parametrize("grid", [recorded_epochs, snapshot_epochs, histogram_epochs])
+def test_a_longer_run_is_recorded_at_no_epoch_that_a_shorter_one_skipped(grid):
+    pairs = np.sort(np.exp(np.random.default_rng(0).uniform(0, 16, (300, 2))).astype(int))
+    for shorter, longer in pairs.tolist():
+        assert {epoch for epoch in grid(longer) if epoch <= shorter} <= set(grid(shorter))
+
+
 def test_centred_targets_cost_a_degree_of_freedom_and_unlike_models_form_no_curve(tmp_path):
     models = {
         "line": {"kind": "least_squares", "intercept": False},

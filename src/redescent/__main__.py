@@ -11,7 +11,7 @@ from typing import Any
 import yaml
 
 from redescent.config.config import ROOT
-from redescent.config.files import check, parse
+from redescent.config.files import check, parse, read
 from redescent.errors import InputError
 
 CONFIG = Path("redescent.yaml")
@@ -24,14 +24,17 @@ def main() -> None:
                 sys.executable, [sys.executable, "-P", "-m", "snakemake", *launch(sys.argv[2:])]
             )
         options = _parser().parse_args()
-        init(_data(options.table, options.target, options.set))
+        if options.command == "prune":
+            prune(options.configfile, options.dry_run)
+        else:
+            init(_data(options.table, options.target, options.set))
     except (InputError, OSError) as error:
         sys.exit(f"Error: {error}")
 
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("redescent", description="Look for double descent.")
-    commands = parser.add_subparsers(required=True, metavar="{init,run}")
+    commands = parser.add_subparsers(required=True, dest="command", metavar="{init,run,prune}")
     about = f"write {CONFIG}, with a sweep across the interpolation threshold"
     start = commands.add_parser("init", help=about, description=about)
     start.add_argument(
@@ -46,6 +49,10 @@ def _parser() -> argparse.ArgumentParser:
         help="a setting of the table, such as encoding=cp1252 or 'drop=[id, notes]'",
     )
     commands.add_parser("run", help=f"run {CONFIG}; takes Snakemake's options and targets")
+    about = "remove the results that no study of the config needs"
+    tidy = commands.add_parser("prune", help=about, description=about)
+    tidy.add_argument("--configfile", metavar="FILE", help=f"by default {CONFIG}")
+    tidy.add_argument("--dry-run", "-n", action="store_true", help="only list the files")
     return parser
 
 
@@ -111,6 +118,19 @@ def _print_columns(account: dict[str, Any]) -> None:
         notes = [column["note"], f"{column['missing']:,} missing" if unsaid else ""]
         line = f"  {column['name']:{width}}  {column['role']:8}  {'; '.join(filter(None, notes))}"
         print(re.sub(r"[\x00-\x1f\x7f-\x9f]", "?", line.rstrip()))  # no terminal codes
+
+
+def prune(configfile: str | None, dry_run: bool) -> None:
+    from redescent.runtime import pruning
+
+    if not (configfile or CONFIG.exists() or Path().samefile(ROOT)):  # a checkout has its config
+        raise InputError(f"there is no {CONFIG}. Give the config that stays as --configfile.")
+    file = Path(_shipped(configfile)) if configfile else CONFIG
+    sizes = pruning.prune(read(file) if configfile or file.exists() else {}, dry_run)
+    for path in sizes if dry_run else ():
+        print(path)
+    done = "Would remove" if dry_run else "Removed"
+    print(f"{done} {len(sizes):,} files, of {sum(sizes.values()) / 1e6:,.1f} MB in all.")
 
 
 def launch(arguments: list[str]) -> list[str]:

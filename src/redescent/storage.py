@@ -1,6 +1,7 @@
 """netCDF files, written piece by piece and without xarray, whose import a short job would feel."""
 
 import functools
+import math
 import os
 import secrets
 import shutil
@@ -19,6 +20,11 @@ Variables = Mapping[str, tuple[tuple[str, ...], Any]]
 """Each variable's dimensions and values."""
 Piece = tuple[Mapping[str, int | slice], Variables]
 """A place along some dimensions, and the values that belong there."""
+CHUNK_VALUES = 32_768
+LEAST_COMPRESSED = 1024
+"""Fewer values take less room than the index of their chunks."""
+SHARES = "_rate", "_histogram"
+"""Names of ratios of counts. Their values repeat whole, which shuffling their bytes would hide."""
 
 
 @dataclass
@@ -26,6 +32,8 @@ class Contents:
     coords: dict[str, np.ndarray] = field(default_factory=dict)
     pieces: Iterable[Piece] = ()
     attributes: dict[str, Any] = field(default_factory=dict)
+    compressed: bool = False
+    """Without loss. It is not worth the time for random numbers in double precision."""
 
 
 @contextmanager
@@ -71,20 +79,44 @@ def atomically(path: Path) -> Iterator[Path]:
 
 def write(path: Path, contents: Contents) -> None:
     with netCDF4.Dataset(path, "w") as file:
+
+        def create(name: str, dims: tuple[str, ...], values: np.ndarray) -> Any:
+            for dim, size in zip(dims, values.shape, strict=False):
+                if dim not in file.dimensions:  # one without a coordinate
+                    file.createDimension(dim, size)
+            sizes = {dim: len(file.dimensions[dim]) for dim in dims}
+            packing = compression(name, sizes) if contents.compressed else {}
+            return _create(file, name, dims, values, packing)
+
         file.setncatts(contents.attributes)
         for name, values in contents.coords.items():
             file.createDimension(name, len(values))
-            _create(file, name, (name,), values)[:] = values
+            create(name, (name,), values)[:] = values
         for place, variables in contents.pieces:
             for name, (dims, values) in variables.items():
                 values = np.asarray(values)
-                variable = (
-                    file[name] if name in file.variables else _create(file, name, dims, values)
-                )
+                variable = file[name] if name in file.variables else create(name, dims, values)
                 variable[tuple(place.get(dim, slice(None)) for dim in dims)] = values
 
 
-def _create(file: netCDF4.Dataset, name: str, dims: tuple[str, ...], values: np.ndarray) -> Any:
+def compression(name: str, sizes: Mapping[Any, int]) -> dict[str, Any]:
+    """netCDF's options for a variable of numbers. Every reader of netCDF-4 knows zlib."""
+    if math.prod(sizes.values()) < LEAST_COMPRESSED:
+        return {}
+    chunk: list[int] = []
+    for size in reversed([*sizes.values()]):
+        room = max(CHUNK_VALUES // math.prod(chunk), 1)
+        chunk.insert(0, min(size, 1 << (room.bit_length() - 1)))  # as blocks cut their draws
+    return {"zlib": True, "complevel": 1, "shuffle": not name.endswith(SHARES), "chunksizes": chunk}
+
+
+def _create(
+    file: netCDF4.Dataset,
+    name: str,
+    dims: tuple[str, ...],
+    values: np.ndarray,
+    packing: dict[str, Any],
+) -> Any:
     if values.dtype == bool:
         variable = file.createVariable(name, "i1", dims)
         variable.setncattr("dtype", "bool")  # xarray's convention
@@ -92,7 +124,10 @@ def _create(file: netCDF4.Dataset, name: str, dims: tuple[str, ...], values: np.
     if values.dtype.kind == "U":
         return file.createVariable(name, str, dims)
     fill = np.nan if values.dtype.kind == "f" and dims != (name,) else None
-    return file.createVariable(name, values.dtype, dims, fill_value=fill)
+    cache = 8 * 8 * CHUNK_VALUES  # the default would hold up to 64 MB of each variable
+    return file.createVariable(
+        name, values.dtype, dims, fill_value=fill, chunk_cache=cache, **packing
+    )
 
 
 def read_attributes(path: Path) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """The kinds of study. Nearly all are grids of runs; the others draw on grids or stand alone."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Discriminator, Field, JsonValue, Tag, model_validator
 
@@ -25,6 +25,7 @@ from redescent.config.training import Training
 TEMPLATES = Path(__file__).parents[1] / "report" / "pages"
 Analysis = Annotated[str, OneOf(ANALYSES)]
 ExtraFigure = Annotated[str, OneOf(EXTRA_FIGURES)]
+Kept = Literal["data", "predictions", "state"]
 Value = Annotated[JsonValue, BeforeValidator(with_exponents)]
 
 
@@ -93,6 +94,9 @@ class Study(Titled):
     """Options of `complexity`."""
     figures: Several[ExtraFigure] = Field(default_factory=list)
     """Figures to draw beside the main one and those of the analyses."""
+    keep: Several[Kept] = Field(default_factory=lambda: list(get_args(Kept)))
+    """What stays on the disk beside the errors: the simulated `data`, the runs' `predictions`, and
+    the networks' `state`, from which more epochs go on. What is left out is made when needed."""
     beside: str | None = None
     """Another study, to build with this one and draw in a panel of its own."""
     ladder: dict[Name, dict[str, Any]] = Field(default_factory=dict)

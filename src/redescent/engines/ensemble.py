@@ -49,6 +49,9 @@ class Ensemble(Protocol):
     def inactive_share(self) -> np.ndarray:
         """The share of ReLU units that are zero on every training row."""
 
+    def tensors(self, run: int) -> dict[str, np.ndarray]:
+        """A run's parameters and buffers, under the names that its `nn.Module` has for them."""
+
     def state(self) -> dict[str, np.ndarray]:
         """All that training has changed."""
 

@@ -15,6 +15,7 @@ from redescent.errors import InputError
 from redescent.plan.cost import Cost
 from redescent.plan.own_code import model_dependencies
 from redescent.plan.sources import Source
+from redescent.runtime.digests import digest
 from redescent.runtime.step import GPU_RULE, Step
 
 ENGINES = {
@@ -40,6 +41,11 @@ def choose_engine(asked: str, cell: Block, obstacle: str = "") -> str:
     return "torch" if reasons or asked == "torch" else "fused"
 
 
+def _power_of_two(at_most: float) -> int:
+    """So that a block of more epochs, which has fewer runs, lies within one of fewer epochs."""
+    return 1 << max(int(at_most).bit_length() - 1, 0)
+
+
 def cut(cell: Block, cost: Cost, looks: list[int]) -> Iterator[Block]:
     """Blocks have a size that does not depend on `draws`, so more draws leave full ones alone.
 
@@ -51,10 +57,8 @@ def cut(cell: Block, cost: Cost, looks: list[int]) -> Iterator[Block]:
     budget = max(seconds, 4 * cost.shared_seconds)
     fitting = min(budget / cost.seconds, megabytes / cost.megabytes, runs)
     inits = cell.inits[1]
-    if fitting >= inits:
-        draw_step, init_step = 1 << (int(fitting / inits).bit_length() - 1), inits
-    else:
-        draw_step, init_step = 1, max(1, int(fitting))
+    draw_step = _power_of_two(fitting / inits)
+    init_step = inits if fitting >= inits else _power_of_two(fitting)
     draw_edges = sorted({*range(0, looks[-1], draw_step), *looks})
     init_edges = [*range(0, inits, init_step), inits]
     for draws, some_inits in product(pairwise(draw_edges), pairwise(init_edges)):
@@ -79,7 +83,21 @@ def training(block: Block, engine: str, loader: str, features: int) -> Step:
     return step
 
 
-def block_step(block: Block, engine: str, source: Source, cost: Cost, name: str) -> Step:
+def start_of_name(cell: Block, engine: str, source: Source) -> str:
+    """For networks it holds a digest of all but the runs and the epochs, and then the epochs."""
+    folder = "runs/gpu" if cell.device == "cuda" else "runs"  # each has its own partition
+    start = f"{folder}/{cell.model.kind}-n{cell.n}-"
+    if engine not in ENGINES or cell.training is None:
+        return start
+    any_runs = {"draws": (0, 1), "inits": (0, 1), "keeps_state": False}
+    general = cell.with_epochs(1).model_copy(update=any_runs)
+    step = training(general, engine, source.loader, source.extent.features)
+    return f"{start}{digest(step.digest(), source.path)}-e{cell.training.epochs}-"
+
+
+def block_step(
+    block: Block, engine: str, source: Source, cost: Cost, name: str, start: str
+) -> Step:
     step = training(block, engine, source.loader, source.extent.features)
     runs, (first, end) = len(block.runs), block.draws
     step.files = {"population": source.rows(block)}
@@ -87,8 +105,7 @@ def block_step(block: Block, engine: str, source: Source, cost: Cost, name: str)
     step.title = f"Training {name}, n = {block.n}, {draws}"
     step.seconds = cost.shared_seconds + runs * cost.seconds
     step.memory_mb = round(cost.shared_megabytes + runs * cost.megabytes)
-    folder = "runs/gpu" if block.device == "cuda" else "runs"  # each has its own partition
-    step.named_by_digest(f"{folder}/{block.model.kind}-n{block.n}-")
+    step.named_by_digest(start)
     if engine in ENGINES:
         step.checkpoint = step.outputs[0].replace(".nc", ".checkpoint")
     return step

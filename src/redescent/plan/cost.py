@@ -15,6 +15,7 @@ from redescent.runtime.imports import locate
 from redescent.training.epochs import histogram_epochs, recorded_epochs, snapshot_epochs
 
 COUNTLESS = 10**18  # more than can be run, and still within a float
+SMALL_STATE_MEGABYTES = 0.2
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,13 @@ class Cost:
     shared_megabytes: float = 300
     disk_megabytes: float = 0
     """In its block, and again in a study's history and predictions."""
+    state_megabytes: float = 0
+    """A network's weights and the optimiser's moments."""
+
+    @property
+    def is_state_worth_keeping(self) -> bool:
+        """Not if it is large and soon trained again, as it would then dominate the disk."""
+        return 0 < self.state_megabytes <= max(SMALL_STATE_MEGABYTES, self.seconds / 2)
 
 
 @dataclass(frozen=True)
@@ -77,6 +85,12 @@ def module(model: Module, run: Run) -> Cost:
 
 
 def _training(run: Run, parameters: float, units: float, batch_norm: bool) -> Cost:
+    return replace(
+        _on_engine(run, parameters, units, batch_norm), state_megabytes=12e-6 * parameters
+    )
+
+
+def _on_engine(run: Run, parameters: float, units: float, batch_norm: bool) -> Cost:
     block, epochs = run.block, run.epochs
     assert block.training is not None
     batch = block.training.rows_per_batch(block.n)

@@ -26,7 +26,7 @@ def plan_grid(plan: Plan, name: str) -> list[str]:
             targets.append(part.draw(f"{part.name}_{what}", EXTRA_FIGURES[what]))
         grid = part.grid
         rows = grid.data, grid.draws, grid.test_size, max(grid.sample_sizes)
-        if rows != rows_before and (data := part.data()):
+        if rows != rows_before and (data := part.data()) and "data" in part.study.keep:
             targets.append(data)
         rows_before = rows
     return targets

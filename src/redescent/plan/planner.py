@@ -16,11 +16,11 @@ from redescent.plan.steps import Plan
 from redescent.runtime import digests
 
 
-def make_plan(own: Mapping[str, Any]) -> Plan:
+def make_plan(own: Mapping[str, Any], foresees: bool = False) -> Plan:
     """`own` is the user's config, which is laid over the shipped one."""
     digests.forget()
     own_code.forget()
-    plan = Plan(load(own))
+    plan = Plan(load(own), foresees=foresees)
     try:
         with suppress(FileNotFoundError):
             next(plan.results.iterdir(), None)

@@ -5,7 +5,7 @@ from functools import cached_property
 from itertools import product
 from typing import NamedTuple
 
-from redescent.analysis.catalogue import VERDICTS
+from redescent.analysis.catalogue import ANALYSES, VERDICTS
 from redescent.config.block import Block, Sampling
 from redescent.config.expand import Variant
 from redescent.config.model_kind import Imported
@@ -16,7 +16,7 @@ from redescent.plan import blocks
 from redescent.plan.cost import Cost, run_cost
 from redescent.plan.limits import MAX_RUNS, check_budget, check_memory
 from redescent.plan.own_code import module_obstacle, try_model
-from redescent.plan.sources import Source
+from redescent.plan.sources import Simulation, Source
 from redescent.plan.steps import Plan
 from redescent.plan.tasks import task_fault
 from redescent.runtime.digests import digest
@@ -30,6 +30,14 @@ class Cell(NamedTuple):
     block: Block
     engine: str
     cost: Cost
+    start_of_name: str
+
+
+def _reads_predictions(name: str) -> bool:
+    analysis = ANALYSES[name]
+    return "predictions" in analysis.inputs.values() or any(
+        map(_reads_predictions, analysis.implies)
+    )
 
 
 @dataclass
@@ -40,6 +48,8 @@ class Runs:
     sampling: Sampling = "independent"
     leader: "Runs | None" = None
     """The runs whose verdict decides the number of draws, if these are not they."""
+    for_predictions: bool = False
+    """Their blocks keep predictions, even if the study itself has no use for them."""
     _planned: dict[tuple[str, str], str] = field(default_factory=dict, init=False)
 
     def join(self, what: str, output: str) -> str:
@@ -49,6 +59,8 @@ class Runs:
         size and on the verdicts so far.
         """
         name, leader = self.variant.name, self.leader or self
+        if what == "predictions" and not self._keeps_predictions:
+            return replace(self, leader=leader, for_predictions=True).join(what, output)
         step = Step(
             "aggregate_runs",
             "redescent.training.aggregate:join",
@@ -60,7 +72,15 @@ class Runs:
         )
         if step.outputs[0] not in self.plan.steps:
             self.plan.unfinished[step.outputs[0]] = lambda: self._with_blocks(step, leader._taken)
+        if what == "predictions":
+            self.plan.keep_if("predictions" in self.variant.study.keep, step.outputs)
         return self.plan.add(step)
+
+    @cached_property
+    def _keeps_predictions(self) -> bool:
+        study = self.variant.study
+        is_kept = self.for_predictions or "predictions" in study.keep
+        return is_kept or any(map(_reads_predictions, study.analyses))
 
     @cached_property
     def _taken(self) -> list[int]:
@@ -69,7 +89,10 @@ class Runs:
         for count in range(1, len(looks)):
             look = self._with_blocks(self._look(), looks[:count]).named_by_digest("looks/", ".txt")
             look.title = f"Looking at {looks[count - 1]} draws of {self.variant.name}"
-            file = self.plan.made(self.plan.add(look))
+            path = self.plan.add(look)
+            if self.plan.foresees and not (self.plan.results / path).exists():
+                continue
+            file = self.plan.made(path)
             if (decision := file.read_bytes()) == b"settled":
                 return looks[:count]
             if decision != b"more":
@@ -86,12 +109,14 @@ class Runs:
 
     def _with_blocks(self, step: Step, taken: list[int]) -> Step:
         places, paths = [], []
-        for place, (label, cell, engine, cost) in self._cells.items():
+        for place, (label, cell, engine, cost, start) in self._cells.items():
             for block in blocks.cut(cell, cost, taken):
                 if (key := (label, f"{block.n} {block.draws} {block.inits}")) not in self._planned:
                     name = f"{label} of {self.variant.name}"
-                    training = blocks.block_step(block, engine, self.source, cost, name)
+                    training = blocks.block_step(block, engine, self.source, cost, name, start)
                     self._planned[key] = self.plan.add(training)
+                    if isinstance(self.source, Simulation):
+                        self.plan.keep_if("data" in self.variant.study.keep, training.inputs)
                 places.append(place)
                 paths.append(self._planned[key])
         settings: dict[str, object] = {
@@ -142,10 +167,14 @@ class Runs:
             cost = run_cost(block, extent.features, engine, extent.outputs)
             megabytes = cost.shared_megabytes + cost.megabytes
             check_memory(f"{where} one run of {label} at n = {n:,}", megabytes)
-            cells[m, i] = Cell(label, block, engine, cost)
+            if "state" in self.variant.study.keep and cost.is_state_worth_keeping:
+                block = block.model_copy(update={"keeps_state": True})
+            start = blocks.start_of_name(block, engine, self.source)
+            cells[m, i] = Cell(label, block, engine, cost, start)
         costs = [cell.cost for cell in cells.values()]
         seconds = sum(runs * cost.seconds + cost.shared_seconds for cost in costs)
         disk = count * max(cost.disk_megabytes for cost in costs)  # files are rectangular
+        disk += runs * sum(c.cost.state_megabytes for c in cells.values() if c.block.keeps_state)
         check_budget(config, where, seconds, disk + draws * self.source.megabytes_of_draw(grid))
         return cells
 
@@ -163,6 +192,7 @@ class Runs:
             inits=(0, grid.inits),
             sampling=self.sampling,
             device=self.plan.config.device if model.trained else "cpu",
+            keeps_predictions=self._keeps_predictions,
         )
 
     def _try(self, block: Block) -> str:

@@ -1,6 +1,6 @@
 """The steps planned so far."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -30,6 +30,10 @@ class Plan:
     """By result: what words it, as in the catalogue."""
     unfinished: dict[str, Callable[[], Step]] = field(default_factory=dict)
     """For a step whose inputs are not planned yet, what plans them and returns the whole step."""
+    is_kept: dict[str, bool] = field(default_factory=dict)
+    """For a file of rows or predictions: whether a study wants it once it has been read."""
+    foresees: bool = False
+    """Plan as if every look that has not been taken asked for more draws."""
 
     @property
     def results(self) -> Path:
@@ -82,6 +86,14 @@ class Plan:
         for path in paths:
             visit(path)
         return ordered
+
+    def keep_if(self, wanted: bool, paths: Iterable[str]) -> None:
+        for path in paths:
+            self.is_kept[path] = wanted or self.is_kept.get(path, False)
+
+    def spare_inputs(self, steps: Iterable[Step]) -> set[str]:
+        """What these steps read, and no study keeps. It is soon made again if it is needed."""
+        return {path for step in steps for path in step.inputs if not self.is_kept.get(path, True)}
 
     def to_build(self) -> list[str]:
         """What `all` asks for."""

@@ -18,6 +18,7 @@ from redescent.runtime.step import Step
 class Ledger:
     def __init__(self, results: Path) -> None:
         self.results, self.folder = results, results / ".ledger"
+        self._in_use = self.folder / ".lock"
 
     def _file(self, path: str) -> Path:
         return self.folder / f"{Path(path).with_suffix('')}.json"
@@ -51,11 +52,14 @@ class Ledger:
         yield
         write(step.key)
 
+    def entries(self) -> dict[Path, dict[str, Any]]:
+        found = {file: _read(file) for file in self.folder.rglob("[!.]*.json")}
+        return {file: entry for file, entry in found.items() if entry}
+
     def superseded(self, planned: Mapping[str, Step], studies: Collection[str]) -> list[Path]:
         """These studies' files that the plan would not make so, and all that came from them."""
         keys = {self._file(path): step.key for path, step in planned.items() if step.study}
-        entries = {file: _read(file) for file in self.folder.rglob("[!.]*.json")}
-        suspects = {f: e for f, e in entries.items() if e and e["key"] != keys.get(f, "")}
+        suspects = {f: e for f, e in self.entries().items() if e["key"] != keys.get(f, "")}
         files: list[Path] = []
         old = [file for file, entry in suspects.items() if entry["study"] in studies]
         while old:
@@ -71,6 +75,8 @@ class Ledger:
         """
         with ExitStack() as claims, storage.writing(self.results):
             self.folder.mkdir(parents=True, exist_ok=True)
+            with suppress(OSError):  # which waits for the end of a pruning
+                fcntl.flock(claims.enter_context(self._in_use.open("a+")), fcntl.LOCK_SH)
             for study in sorted(studies):
                 lock = claims.enter_context((self.folder / f"{study}.lock").open("a"))
                 try:
@@ -87,6 +93,29 @@ class Ledger:
                 with suppress(OSError):
                     file.parent.rmdir()  # if nothing is left of a variant
             return claims.pop_all()
+
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        """Keep every run off the results, or fail if one has a claim."""
+        with ExitStack() as held:
+            with storage.writing(self.results):
+                self.folder.mkdir(exist_ok=True)
+                lock = held.enter_context(self._in_use.open("a"))
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise InputError(f"a run is using {self.results}/. Wait for its end.") from None
+            except OSError:
+                raise InputError(
+                    f"{self.results}/ has no file locks, which would tell whether a run is using it"
+                ) from None
+            yield
+
+    def discard(self, paths: Collection[str]) -> None:
+        """Remove files that a run no longer needs, unless another run is going on."""
+        with suppress(InputError, OSError), self.alone():
+            for path in paths:
+                (self.results / path).unlink(missing_ok=True)
 
 
 def _read(file: Path) -> dict[str, Any]:

@@ -51,7 +51,9 @@ def save(result: Any, path: Path, function: str, provenance: dict[str, Any]) -> 
             storage.write(path, result)
         case ".nc":
             stamped = result.assign_attrs(_stamped(result.attrs, provenance))
-            stamped.drop_encoding().to_netcdf(path, engine="netcdf4")
+            numbers = {str(k): v for k, v in stamped.data_vars.items() if v.dtype.kind == "f"}
+            packing = {name: storage.compression(name, v.sizes) for name, v in numbers.items()}
+            stamped.drop_encoding().to_netcdf(path, engine="netcdf4", encoding=packing)
         case ".csv":
             if not hasattr(result, "to_csv"):  # an analysis's module says how to tabulate it
                 result = locate(f"{split_path(function)[0]}:table")(result)

@@ -31,6 +31,7 @@ def build(plan: Plan, paths: list[str], cores: int = 1) -> None:
         builder.enter_context(progress.Progress(builder.work, cores))
         while steps := outdated(plan, paths):
             builder.make_ready(steps)
+    ledger.discard(plan.spare_inputs(builder.known.values()) - set(paths))
 
 
 def outdated(plan: Plan, paths: list[str]) -> dict[str, Step]:

@@ -245,6 +245,10 @@ class Jobs:
 
     def finish(self) -> None:
         recovery.sweep({Path(path) for job in self.workflow.dag.jobs for path in job.output})
+        if self.claim and not self._may_force():  # or rows that came back would retrain their runs
+            self.claim.close()
+            spare = self.plan.spare_inputs(self._steps(self.workflow.dag.finished_jobs))
+            self.ledger.discard(spare - set(self.asked_for()))
         self.terminal.close()
         if self.terminal.is_brief and not self.workflow.touch:
             for paragraph in ending.findings(self.plan, self.asked_for()):

@@ -12,6 +12,8 @@ from redescent.config.grid import Grid, Member
 from redescent.storage import Contents, Piece, read_attributes, read_variables
 
 PREDICTION_DIMS = {"snapshot", "row", "point", "output"}
+STATE = "state"
+"""The dimension of a block's last weights, which stay in its own file."""
 OF_THE_DATA = "noise_sd", "noise_estimate", "target_variance", "classes", "test_rows"
 Place = tuple[int, int]
 """A block's position along `model` and `n`."""
@@ -31,7 +33,7 @@ def join(
     """
 
     def wanted(dims: tuple[str, ...]) -> bool:
-        return bool(PREDICTION_DIMS & set(dims)) == predictions
+        return dims != (STATE,) and bool(PREDICTION_DIMS & set(dims)) == predictions
 
     # Any block of a model and n knows all that they have in common.
     cells = dict(zip(places, blocks, strict=True))
@@ -73,7 +75,7 @@ def join(
             yield place, variables
 
     attributes = _attributes(study, grid, every_header) | ({"looks": looks} if looks else {})
-    return Contents(coords, pieces(), attributes)
+    return Contents(coords, pieces(), attributes, compressed=True)
 
 
 def _along_model(grid: Grid, n_parameters: list[int]) -> dict[str, Any]:

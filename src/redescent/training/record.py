@@ -1,5 +1,7 @@
 """What is kept of a block's runs, whatever the model."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from redescent.config.block import Block
@@ -28,14 +30,14 @@ class Record:
         }
         self.arrays: dict[str, np.ndarray] = {}
         self.dims: dict[str, tuple[str, ...]] = {}
-        loss = block.training.loss if block.training and block.model.trained else None
-        self.scoring = scoring(samples, logits=loss == "cross_entropy")
+        self.scoring = scoring(samples, block.gives_logits)
         self.runs = len(samples.raw)
         self._outputs: tuple[str, ...] = ("output",) if samples.targets.ndim == 3 else ()
         if self._outputs:
             self.coords["output"] = np.arange(samples.targets.shape[2])
-        self.declare(("snapshot", "row", *self._outputs), "train_prediction")
-        self.declare(("snapshot", "point", *self._outputs), "common_prediction")
+        if block.keeps_predictions:
+            self.declare(("snapshot", "row", *self._outputs), "train_prediction")
+            self.declare(("snapshot", "point", *self._outputs), "common_prediction")
         self._parts: dict[Side, Parts] = {}
         if samples.raw[0].test_part is not None:
             self.coords["part"] = np.arange(TEST_PARTS)
@@ -82,9 +84,11 @@ class Record:
                 if self._parts:
                     self.arrays[measure.by_part[0]][:, at] = self._parts[side].means(by_row)
 
-    def snapshot(self, at: int, train: np.ndarray, common: np.ndarray) -> None:
-        self.arrays["train_prediction"][:, at] = self.scoring.predictions(train)
-        self.arrays["common_prediction"][:, at] = self.scoring.predictions(common)
+    def snapshot(self, epoch: int, train: np.ndarray, common: Callable[[], np.ndarray]) -> None:
+        """Keep the predictions, if this is an epoch for that."""
+        if self.block.keeps_predictions and (at := self.position("snapshot", epoch)) is not None:
+            self.arrays["train_prediction"][:, at] = self.scoring.predictions(train)
+            self.arrays["common_prediction"][:, at] = self.scoring.predictions(common())
 
     def _flag_divergence(self) -> np.ndarray:
         """Make a run's errors infinite from the epoch at which one of them stopped being finite."""
@@ -98,15 +102,15 @@ class Record:
     def contents(self, n_parameters: int, engine: str) -> Contents:
         raw, population = self.samples.raw, self.samples.population
         row, point = ("row", *self._outputs), ("point", *self._outputs)
-        by_run = {
-            "diverged": ((), self._flag_divergence()),
-            "train_y": (row, self._targets("train")),
-        }
+        by_run: dict[str, tuple[tuple[str, ...], np.ndarray]]
+        by_run, variables = {"diverged": ((), self._flag_divergence())}, {}
         by_run |= {name: (self.dims[name], values) for name, values in self.arrays.items()}
-        variables = {"common_y": (point, self.scoring.targets(raw[0].common.y))}
-        if raw[0].common.f is not None:
-            by_run["train_f"] = row, np.array([sample.train.f for sample in raw])
-            variables["common_f"] = point, raw[0].common.f
+        if self.block.keeps_predictions:
+            by_run["train_y"] = row, self._targets("train")
+            variables["common_y"] = point, self.scoring.targets(raw[0].common.y)
+            if raw[0].common.f is not None:
+                by_run["train_f"] = row, np.array([sample.train.f for sample in raw])
+                variables["common_f"] = point, raw[0].common.f
         grid = len(self.coords["draw"]), len(self.coords["init"])
         stacked = {
             name: (("draw", "init", *dims), values.reshape(*grid, *values.shape[1:]))
@@ -125,4 +129,4 @@ class Record:
                 len(population.classes) or len(getattr(population, "cuts", ())) + 1
             )
             attributes["test_rows"] = len(raw[0].test.y)
-        return Contents(self.coords, [({}, variables), ({}, stacked)], attributes)
+        return Contents(self.coords, [({}, variables), ({}, stacked)], attributes, compressed=True)

@@ -29,6 +29,8 @@ class Samples:
     """The scaled training targets, or one-hot labels."""
     centre: np.ndarray
     scale: np.ndarray
+    input_centre: np.ndarray
+    input_scale: np.ndarray
 
     def unscale(
         self, predictions: np.ndarray, runs: np.ndarray | slice = slice(None)
@@ -56,6 +58,7 @@ def load_samples(block: Block, loader: str, path: Path | list[Path]) -> Samples:
             merge_rounded(y[run].reshape(block.n, -1), others.reshape(len(others), -1))
         if isinstance(block.data, Table):  # simulated inputs are continuous
             merge_rounded(*(x[run] for x in inputs.values()))
+    mean, sd = np.zeros_like(inputs["train"][:, :1]), np.ones_like(inputs["train"][:, :1])
     if block.data.standardise != "none":
         mean, sd = _mean_and_sd(inputs["train"], if_constant=np.inf)  # which makes a column zero
         for x in inputs.values():
@@ -64,7 +67,7 @@ def load_samples(block: Block, loader: str, path: Path | list[Path]) -> Samples:
     centre, scale = np.zeros_like(y[:, :1]), np.ones_like(y[:, :1])
     if block.data.standardise == "both" and not population.classes:
         centre, scale = _mean_and_sd(y, if_constant=np.sqrt(population.target_variance) or 1)
-    return Samples(population, raw, inputs, (y - centre) / scale, centre, scale)
+    return Samples(population, raw, inputs, (y - centre) / scale, centre, scale, mean, sd)
 
 
 def _mean_and_sd(values: np.ndarray, if_constant: float) -> tuple[np.ndarray, np.ndarray]:

@@ -36,6 +36,5 @@ def solve(block: Block, loader: str, population: Path | list[Path]) -> Contents:
         record.arrays["effective_parameters"][run] = fitted.effective_parameters(common)
     for at, epoch in enumerate(epochs):
         record.errors(at, predicted["train"][at], predicted["test"][at])
-        if (snapshot := record.position("snapshot", epoch)) is not None:
-            record.snapshot(snapshot, predicted["train"][at], predicted["common"][at])
+        record.snapshot(epoch, predicted["train"][at], predicted["common"][at].copy)
     return record.contents(fitted.n_parameters, "classical")

@@ -1,6 +1,7 @@
 """Train a block of networks on either engine, and record them as they go."""
 
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,14 +11,22 @@ from redescent.engines.ensemble import Ensemble, Task
 from redescent.runtime.imports import locate
 from redescent.storage import Contents
 from redescent.training.checkpoint import Checkpoint, machinery
+from redescent.training.continuing import go_on, packed
 from redescent.training.epochs import histogram_epochs
 from redescent.training.record import Record
-from redescent.training.samples import load_samples, run_keys
+from redescent.training.samples import Samples, load_samples, run_keys
 from redescent.training.stopping import EarlyStopping
 
 WEIGHT_STEP = 0.05
 WEIGHT_BINS = np.arange(-60, 61) * WEIGHT_STEP
 LONGEST_CALL = 5.0  # seconds in an engine, between chances to checkpoint and report
+
+
+def untrained(block: Block, engine: str, samples: Samples) -> Ensemble:
+    assert block.training is not None
+    keys = run_keys(block, "init"), run_keys(block, "order")
+    task = Task(block.training, samples.inputs, samples.targets, *keys, block.device)
+    return locate(engine)(block.model, task)
 
 
 @np.errstate(all="ignore")  # a diverged run is flagged
@@ -26,20 +35,19 @@ def train(
 ) -> Contents:
     assert block.training is not None
     epochs, samples = block.training.epochs, load_samples(block, loader, population)
-    keys = run_keys(block, "init"), run_keys(block, "order")
-    task = Task(block.training, samples.inputs, samples.targets, *keys, block.device)
-    ensemble: Ensemble = locate(engine)(block.model, task)
-    record = Record(block, samples)
+    ensemble, record = untrained(block, engine, samples), Record(block, samples)
     record.coords |= {"histogram_epoch": histogram_epochs(epochs), "weight": WEIGHT_BINS}
     if np.ptp(samples.scale, axis=-1).max() == 0:  # else the loss mixes the targets' units
         record.declare(("epoch",), "batch_loss")
-    record.declare(("epoch",), "first_moment_norm", "second_moment_norm")
+    record.declare(("epoch",), "first_moment_norm", "second_moment_norm", dtype=np.float32)
     record.declare(("histogram_epoch",), "inactive_share")
     record.declare(("histogram_epoch", "weight"), "weight_histogram")
     stopping = EarlyStopping(record, block.training.patience)
     engine_name = type(ensemble).__module__.split(".")[2]
-    saved = Checkpoint(checkpoint, ensemble, record, machinery(engine_name, block.device))
-    pace = Pace(epoch := saved.resume(), epochs)
+    rounding = machinery(engine_name, block.device)
+    saved = Checkpoint(checkpoint, ensemble, record, rounding)
+    epoch = saved.resume() or go_on(checkpoint, ensemble, record, rounding)
+    pace = Pace(epoch, epochs)
     for stop in np.union1d(record.coords["epoch"], record.coords["histogram_epoch"]).tolist():
         while epoch < stop:
             watched = stopping.running()
@@ -53,7 +61,11 @@ def train(
                 stopping.watch(epoch, watched, ensemble.predict("test", watched))
             saved.save_if_due(epoch)
             pace.report(epoch)
-    return record.contents(ensemble.n_parameters, engine_name)
+    contents = record.contents(ensemble.n_parameters, engine_name)
+    if block.keeps_state:
+        contents.pieces = [*contents.pieces, ({}, packed(ensemble))]
+        contents.attributes["machinery"] = rounding
+    return contents
 
 
 def _measure(
@@ -69,8 +81,7 @@ def _measure(
             )
         moments = ensemble.moment_norms().T
         arrays["first_moment_norm"][:, at], arrays["second_moment_norm"][:, at] = moments
-        if (at := record.position("snapshot", epoch)) is not None:
-            record.snapshot(at, train, ensemble.predict("common", runs))
+        record.snapshot(epoch, train, partial(ensemble.predict, "common", runs))
     if (at := record.position("histogram_epoch", epoch)) is not None:
         arrays["inactive_share"][:, at] = ensemble.inactive_share()
         edges = [-np.inf, *(WEIGHT_BINS[1:] - WEIGHT_STEP / 2), np.inf]

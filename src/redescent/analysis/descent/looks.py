@@ -1,6 +1,7 @@
 """A look at a study's draws so far: are its curves settled, or does it need more?"""
 
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -21,5 +22,6 @@ def decide(
 ) -> str:
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "history.nc")
-        storage.write(file, aggregate.join(blocks, places, "look", grid, looks))
+        history = aggregate.join(blocks, places, "look", grid, looks)
+        storage.write(file, replace(history, compressed=False))
         return "settled" if settled(xr.load_dataset(file), **options) else "more"

@@ -15,6 +15,7 @@ from redescent.errors import InputError
 
 MAX_LEVELS = 50
 """Text with more distinct values is left out, unless it is asked for."""
+MISSING_LEVEL = "(missing)"
 _ID_NAME = re.compile(r"(?i:^index$|(^|[\W_])id$)|[a-z]I[dD]$")
 _DATE_NAME = re.compile(r"(?i)(^|[\W_])(date|timestamp)([\W_]|$)")
 
@@ -152,15 +153,20 @@ def text_input(column: pd.Series, roles: Roles) -> Input:
         note += f"; {merged:,} other spellings merged"
     if missing:
         note += f"; {missing:,} missing, as a further level"
-        codes, levels = np.where(codes < 0, len(levels), codes), [*levels, "(missing)"]
+        codes, levels = np.where(codes < 0, len(levels), codes), [*levels, MISSING_LEVEL]
     return Input(name, note, codes, levels, missing)
+
+
+def level_key(text: str) -> str:
+    """The same for all spellings of a category."""
+    return fold(text).rstrip(".")
 
 
 def labels(column: pd.Series, as_written: bool) -> tuple[np.ndarray, list[str], int]:
     """Codes (-1 where missing), the levels in order of appearance, and how many were merged."""
     codes, written = pd.factorize(cells.as_text(column))
     spellings = written.tolist()
-    keys = spellings if as_written else [fold(text).rstrip(".") for text in spellings]
+    keys = spellings if as_written else [*map(level_key, spellings)]
     level = pd.factorize(pd.Series(keys))[0]
     levels = [spellings[i] for i in np.unique(level, return_index=True)[1]]
     return np.append(level, -1)[codes], levels, len(spellings) - len(levels)

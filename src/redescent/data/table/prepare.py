@@ -117,6 +117,7 @@ def prepare_sources(sources: list[Source], table: Table) -> xr.Dataset:
             **_of_target(y[~held_out], values.classes, roles.targets, table),
             "noise_sd": noise_sd,
             "n_features": len(features),
+            "levels": json.dumps({column.name: column.levels for column in kept}),
             "rows": len(y) - count[Use.LEAKED],
             "max_n": split.max_n,
             "test_rows": split.test_rows,

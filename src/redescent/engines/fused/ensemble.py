@@ -132,7 +132,9 @@ class FusedLayers:
         return 1 - active.mean(1)
 
     def state(self) -> dict[str, np.ndarray]:
-        return {"states": self.states}
+        states = self.states.copy()
+        states[:, 3 * self.layout.region : 4 * self.layout.region] = 0  # gradients; zeros compress
+        return {"states": states}
 
     def restore(self, state: dict[str, np.ndarray]) -> None:
         self.states[:] = state["states"]

@@ -138,6 +138,9 @@ class TorchEnsemble:
             hook.remove()
         return shares
 
+    def tensors(self, run: int) -> dict[str, np.ndarray]:
+        return {name: t[run].numpy(force=True) for name, t in self.stack.tensors.items()}
+
     def state(self) -> dict[str, np.ndarray]:
         tensors = {f"module/{name}": tensor for name, tensor in self.stack.tensors.items()}
         for index, moments in self.optimizer.state_dict()["state"].items():
