@@ -115,13 +115,14 @@ def _terms(x: np.ndarray, y: np.ndarray) -> list[int]:
 
 def _forward_selection(x: np.ndarray, y: np.ndarray) -> list[int]:
     """Again and again, the column that explains most of what is left."""
-    terms = []
+    terms, basis, lengths = [], np.empty((len(y), 0)), np.einsum("ij,ij->j", x, x)
     for _ in range(min(MOST_TERMS, len(y) // 4, x.shape[1])):
-        lengths = np.einsum("ij,ij->j", x, x)
         gain = (y @ x) ** 2 / np.where(lengths > 1e-9 * len(y), lengths, np.inf)
         if not gain.any():
             break
         terms.append(int(gain.argmax()))
-        direction = x[:, terms[-1]] / np.sqrt(lengths[terms[-1]])
-        x = x - np.outer(direction, direction @ x)
+        new = x[:, terms[-1]] - basis @ (x[:, terms[-1]] @ basis)
+        new /= np.linalg.norm(new)
+        basis, y = np.column_stack([basis, new]), y - (y @ new) * new
+        lengths -= (new @ x) ** 2
     return terms

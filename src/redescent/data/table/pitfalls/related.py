@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from redescent import seeds
 from redescent.data.table.columns import MAX_LEVELS
 from redescent.data.table.pitfalls.view import View, ranked
 
@@ -81,7 +80,7 @@ def _in_time(view: View, errors: np.ndarray, clock: _Column) -> Related | None:
     order = np.argsort(clock.ranks, kind="stable")
     order = order[clock.ranks[order] >= 0]
     if view.classes and _is_sorted_by_class(view):  # which then orders the rows of one date
-        order = np.lexsort((_shuffled(len(errors)), clock.ranks))[-len(order) :]
+        order = np.lexsort((view.shuffled, clock.ranks))[-len(order) :]
     likeness = max(_along(view, errors, order, lag) for lag in range(1, LAGS + 1))
     is_sorted = np.mean(np.diff(clock.ranks[clock.ranks >= 0]) < 0) < 1e-3
     return Related(likeness, clock.name, 0, bool(is_sorted)) if likeness >= _least(view) else None
@@ -112,7 +111,7 @@ def _is_sorted_by_class(view: View) -> bool:
 def _along(view: View, errors: np.ndarray, order: np.ndarray, lag: int) -> float:
     step = 1 + len(order) // MOST_PAIRS
     first, second = order[:-lag:step], order[lag::step]
-    return _likeness(view, errors, first, second, _shuffled(len(errors))[second])
+    return _likeness(view, errors, first, second, view.shuffled[second])
 
 
 def _in_groups(view: View, errors: np.ndarray, column: _Column, leaks: list[str]) -> Related | None:
@@ -120,7 +119,7 @@ def _in_groups(view: View, errors: np.ndarray, column: _Column, leaks: list[str]
     labels, groups = column.ranks, column.ranks.max() + 1
     if not 5 <= groups <= 0.9 * len(labels) or np.mean(labels < 0) > 0.2:
         return None
-    order = np.lexsort((_shuffled(len(labels)), labels))
+    order = np.lexsort((view.shuffled, labels))
     order = order[labels[order] >= 0]
     paired = np.flatnonzero(np.diff(labels[order]) == 0)
     paired = paired[:: 1 + len(paired) // MOST_PAIRS]
@@ -128,9 +127,12 @@ def _in_groups(view: View, errors: np.ndarray, column: _Column, leaks: list[str]
     counts = np.bincount(labels[order])
     beside = np.abs(labels[first] - 1)
     other = order[counts.cumsum()[beside] - 1 - paired % counts[beside]]
+    is_category = view.roles.get(column.name) == "category"
+    if not is_category and _likeness(view, errors, first, second, other) < _least(view):
+        return None
     if not _names_subjects(view, column, first, second, other):
         return None
-    if view.roles.get(column.name) == "category":  # whose indicators would absorb the likeness
+    if is_category:  # whose indicators have absorbed the likeness
         errors = view.residuals([*leaks, column.name])
         errors = errors if view.classes else ranked(errors)
     likeness = _likeness(view, errors, first, second, other)
@@ -153,29 +155,29 @@ def _names_subjects(
         return True
     # Some other input hardly changes within a group, so that a model can recognise it.
     x = view.x[np.stack([first, second, other])[:, :: 1 + len(first) // 500]]
-    within, between = np.nansum(np.abs(x[0] - x[1:]), axis=1)
-    return bool((within < between / 2)[view.column_of != column.name].any())
+    near, far = np.nan_to_num(np.abs(x[0] - x[1:]))
+    return bool((_closer(near, far) > 0.5)[view.column_of != column.name].any())
 
 
 def _likeness(
     view: View, errors: np.ndarray, first: np.ndarray, second: np.ndarray, other: np.ndarray
 ) -> float:
-    """How much closer the errors of `first` are to `second`'s than to `other`'s; 0 if by chance.
+    """How much closer the errors of `first` are to `second`'s than to `other`'s.
 
     Copies do not count, since they are never split.
     """
     apart = view.cluster[first] != view.cluster[second]
     near, far = (((errors[first] - errors[rows])[apart] ** 2).sum(1) for rows in (second, other))
-    gain = far - near
-    if len(gain) < 20 or gain.mean() <= STANDARD_ERRORS * gain.std() / np.sqrt(len(gain)):
-        return 0.0
-    return float(gain.mean() / far.mean())
+    return float(_closer(near, far)) if len(near) >= 20 else 0.0
+
+
+def _closer(near: np.ndarray, far: np.ndarray) -> np.ndarray:
+    """By what share the first distances are shorter, or 0 where chance could have done it."""
+    gain = (far - near).mean(axis=0)
+    real = gain > STANDARD_ERRORS * (far - near).std(axis=0) / np.sqrt(len(far))
+    return np.divide(gain, far.mean(axis=0), out=np.zeros_like(gain), where=real)
 
 
 def _least(view: View) -> float:
     """Cutting a number into classes about halves the correlation of its errors."""
     return LIKENESS / 2 if view.classes else LIKENESS
-
-
-def _shuffled(count: int) -> np.ndarray:
-    return seeds.stream(0, "table pairs").permutation(count)

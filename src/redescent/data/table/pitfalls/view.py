@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection
+from itertools import accumulate
 
 import numpy as np
 import pandas as pd
@@ -29,11 +30,15 @@ class View:
         self.roles: dict[str, str] = {column["name"]: column["role"] for column in inputs}
         self.column_of = np.repeat(list(self.roles), [column["features"] for column in inputs])
         """For each feature, the name of the column that it encodes."""
-        self.sample = seeds.stream(0, "table pitfalls").permutation(len(self.x))[:SAMPLE_ROWS]
+        widths = {column["name"]: column["features"] for column in inputs}
+        ends = dict(zip(widths, accumulate(widths.values()), strict=True))
+        self._features = {name: slice(end - widths[name], end) for name, end in ends.items()}
+        self.shuffled = seeds.stream(0, "table pitfalls").permutation(len(self.x))
+        self.sample = self.shuffled[:SAMPLE_ROWS]
 
     def values(self, name: str, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
         """An input's numbers, or a number for each of its levels."""
-        x = self.x[:, slice(*np.flatnonzero(self.column_of == name)[[0, -1]] + [0, 1])][rows]
+        x = self.x[rows, self._features[name]]
         return x[:, 0] if x.shape[1] == 1 else x.argmax(axis=1).astype(float)
 
     def residuals(self, without: Collection[str] = ()) -> np.ndarray:
