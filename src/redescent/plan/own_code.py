@@ -6,7 +6,7 @@ packages that it imports, and what a function returns.
 
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cache
 from importlib import metadata
@@ -24,6 +24,7 @@ from redescent.data.sampled import one_call
 from redescent.errors import InputError
 from redescent.runtime.digests import digest, file_digest, packages
 from redescent.runtime.imports import fresh_imports, is_installed, is_users, locate, split_path
+from redescent.runtime.workers import NOTEBOOK
 
 ROWS, PROBED_ROWS = 7, 1000
 
@@ -42,7 +43,6 @@ _as_imported: dict[ModuleType, str] = {}
 def forget() -> None:
     _found.clear()
     _obstacles.clear()
-    _distributions.cache_clear()
 
 
 def try_function(data: Function | Sampler) -> Dependencies:
@@ -62,6 +62,8 @@ def try_function(data: Function | Sampler) -> Dependencies:
 
 def model_dependencies(model: Imported, features: int) -> Dependencies:
     """A table's number of inputs may not be known yet, so a fault is left to `try_model`."""
+    if model.path.startswith(NOTEBOOK):  # its runs are never reused
+        return Dependencies({}, "")
 
     def probe() -> None:
         with suppress(InputError):
@@ -117,14 +119,18 @@ def _is_data(name: str) -> bool:
     return not (is_system or name.endswith((".py", ".pyc"))) and Path(name).is_file()
 
 
-_distributions = cache(metadata.packages_distributions)
+@cache
+def _distributions(times_of_folders: tuple[int, ...]) -> Mapping[str, list[str]]:
+    """This takes longer than a small study. To install a package changes its folder's time."""
+    return metadata.packages_distributions()
 
 
 def _installation(package: str) -> str:
     """An installed package's version, and the installer's checksums of its source."""
     if package in sys.stdlib_module_names or is_users(package):
         return ""
-    found = map(metadata.distribution, sorted(set(_distributions().get(package, ()))))
+    times = tuple(folder.stat().st_mtime_ns for folder in map(Path, sys.path) if folder.exists())
+    found = map(metadata.distribution, sorted(set(_distributions(times).get(package, ()))))
     now = " ".join(digest(one.version, _checksums(one.read_text("RECORD"))) for one in found)
     if package in sys.modules and _as_imported.setdefault(sys.modules[package], now) != now:
         raise InputError(f"{package} has changed since Python imported it; restart Python")
