@@ -2,37 +2,29 @@
 
 import numpy as np
 import pytest
-import torch
 from scipy.optimize import LinearConstraint, minimize
 
 from redescent.analysis.decomposition import autoencoder, differences, sparse_svm
-from redescent.config.studies import Autoencoder, Encoder, SparseSvm
+from redescent.config.studies import Autoencoder, SparseSvm
 from redescent.figures.examples import draw_autoencoder, draw_sparse_svm
 from redescent.models import svm
-from redescent.models.autoencoder import descend, initial_weights
+from redescent.plan.blocks import ENGINES
 from tests.histories import assert_saves
 
 
-def test_a_step_of_the_deep_autoencoder_is_autograds():
-    random, encoder = (
-        np.random.default_rng(0),
-        Encoder(hidden=[4, 3], activation="tanh", init_scale=1),
-    )
-    x, weights = random.normal(size=(1, 5, 6)), initial_weights(encoder, 6, [random])
-    a, b, c = before = [torch.tensor(layer, requires_grad=True) for layer in weights]
-    rows = torch.tensor(x)
-    (((rows @ a).tanh() @ b).tanh() @ c - rows).square().mean().backward()
-    descend(encoder, weights, x, 0.1)
-    for layer, start in zip(weights, before, strict=True):
-        np.testing.assert_allclose(layer, (start - 0.1 * start.grad).detach(), atol=1e-14)
-
-
-def encoded(**settings):
+def encoded(engine="fused", **settings):
     networks = {"zero": {}, "random": {"init_scale": 1}}
-    defaults = {"dimension": 8, "examples": 2, "steps": 500, "draws": 8}
-    return autoencoder.analyse(
-        Autoencoder(kind="autoencoder", networks=networks, **defaults | settings), 0
-    )
+    defaults = {"networks": networks, "dimension": 8, "examples": 2, "steps": 500, "draws": 8}
+    example = Autoencoder(kind="autoencoder", **defaults | settings)
+    return autoencoder.analyse(example, 0, ENGINES[engine])
+
+
+def test_both_engines_train_the_same_deep_autoencoder():
+    deep = {"deep": {"hidden": [4, 3], "activation": "tanh", "init_scale": 1}}
+    fused, other = (encoded(engine, networks=deep, steps=20)["by_draw"] for engine in ENGINES)
+    np.testing.assert_allclose(fused, other, atol=2e-5)
+    fit = fused.sel(term="train_distance")
+    assert (fit.isel(step=-1) < 0.9 * fit.isel(step=0)).all()
 
 
 def test_from_zero_a_linear_autoencoder_becomes_the_projection(tmp_path):

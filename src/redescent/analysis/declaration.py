@@ -17,6 +17,8 @@ class Declared:
     settings: Callable[[Any], Mapping[str, Any]] = lambda study: {}
     """Its other arguments, from the study."""
     requires: tuple[Requirement, ...] = ()
+    imports: tuple[str, ...] = ()
+    """Code that it finds by name."""
 
     @property
     def inputs(self) -> dict[str, str]:

@@ -20,7 +20,8 @@ from redescent.config.base import (
 )
 from redescent.config.descent import Descent
 from redescent.config.emc import Emc
-from redescent.config.training import Training
+from redescent.config.networks import Mlp
+from redescent.config.training import SINGLE_PRECISION, Training
 
 TEMPLATES = Path(__file__).parents[1] / "report" / "pages"
 Analysis = Annotated[str, OneOf(ANALYSES)]
@@ -153,9 +154,9 @@ class Encoder(Labelled):
 
     hidden: list[Count] = Field(default_factory=list)
     """The hidden layers' widths. Without any, the network is one matrix."""
-    activation: Literal["linear", "tanh"] = "linear"
+    activation: Literal["linear", "tanh", "relu", "gelu"] = "linear"
     """What follows each hidden layer."""
-    init_scale: NonNegative = 0.0
+    init_scale: Annotated[NonNegative, SINGLE_PRECISION] = 0.0
     """The SD of the initial weights, times the root of their fan-in."""
 
     @model_validator(mode="after")
@@ -163,6 +164,10 @@ class Encoder(Labelled):
         if self.hidden and not self.init_scale:
             raise ValueError("hidden layers never leave zero; give an `init_scale` above it")
         return self
+
+    def network(self) -> Mlp:
+        settings = self.model_dump(include={"hidden", "activation", "init_scale"})
+        return Mlp.model_construct(kind="mlp", bias=False, **settings)
 
 
 class Autoencoder(Example):
@@ -177,7 +182,7 @@ class Autoencoder(Example):
     """Training rows. With `dimension` or more, the map of least rank is the identity."""
     steps: Count = 3000
     """Steps of full-batch gradient descent."""
-    learning_rate: Positive = 0.3
+    learning_rate: Annotated[Positive, SINGLE_PRECISION] = 0.3
     """The step size, on the squared error's mean over rows and inputs."""
 
 

@@ -5,6 +5,7 @@ from redescent.analysis.declaration import Analysis, Declared, Figure
 from redescent.config.data import Trig
 from redescent.config.networks import Network
 from redescent.config.studies import Autoencoder, SparseSvm, Thesis
+from redescent.plan.blocks import ENGINES
 from redescent.plan.grids import plain_study
 from redescent.plan.limits import check_budget, check_memory
 from redescent.plan.results import GridResults, StudyResults
@@ -63,8 +64,13 @@ def plan_example(plan: Plan, name: str, study: Autoencoder | SparseSvm) -> list[
     """One of Merker and Schuldt's examples. One job fits and analyses all its draws."""
     kind, results = study.kind, StudyResults(plan, name)
     settings = {"example": study.model_copy(update={"caption": ""}), "seed": plan.config.seed}
+    imports: tuple[str, ...] = ()
+    if isinstance(study, Autoencoder):  # on the CPU, as it is too small for a GPU
+        settings["engine"] = engine = ENGINES["torch" if plan.config.engine == "torch" else "fused"]
+        imports = (engine,)
     module = f"decomposition.{kind}"
-    results.analyse(kind, Analysis(module, "", lambda _: settings, rule="run_example"))
+    analysis = Analysis(module, "", lambda _: settings, rule="run_example", imports=imports)
+    results.analyse(kind, analysis)
     step = plan.steps[results.files[kind]]
     step.seconds, megabytes = _example_cost(study)
     step.memory_mb += round(megabytes)
@@ -86,5 +92,5 @@ def _example_cost(study: Autoencoder | SparseSvm) -> tuple[float, float]:
         return seconds, 16e-6 * (study.draws * study.n + 500) * study.dimensions[-1]
     width = max(max([study.dimension, *net.hidden]) for net in study.networks.values())
     layers = sum(len(net.hidden) + 1 for net in study.networks.values())
-    seconds = study.steps * layers * (2e-5 + 5e-10 * study.draws * study.examples * width**2)
+    seconds = 3e-11 * study.steps * layers * study.draws * max(study.examples, 32) * width**2
     return seconds, 24e-6 * study.draws * layers * width * (width + study.examples + 200)

@@ -37,6 +37,7 @@ class StudyResults:
         datasets = {argument: paths for argument, paths in found.items() if paths}
         step = Step(rule, function, [*outputs], dict(declared.settings(self)), datasets)
         step.study, step.title = self.name.partition(".")[0], title
+        step.imports = list(declared.imports)
         return self.plan.add(step)
 
     def analyse(self, name: str, analysis: Analysis) -> None:

@@ -1,22 +1,27 @@
 """Merker and Schuldt, §4.1: does an autoencoder learn the identity, or the map of least rank?"""
 
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 import xarray as xr
 
 from redescent import seeds
 from redescent.analysis.decomposition import estimates
-from redescent.config.studies import Autoencoder, Encoder
-from redescent.models.autoencoder import descend, forward, initial_weights
+from redescent.config.studies import Autoencoder
+from redescent.config.training import Training
+from redescent.engines.ensemble import Ensemble, Task
 from redescent.report.sentences import decomposition as say
+from redescent.runtime.imports import locate
 
 TEST_ROWS, RECORDS = 200, 40
+DECIMALS = 5  # what single precision resolves
 DISTANCES = "train_distance", "from_minimum_rank", "from_identity"
 REACHED = 0.05
 """A map counts as reached within this share of the inputs' size."""
 
 
-def analyse(example: Autoencoder, seed: int, *, level: float = 0.95) -> xr.Dataset:
+def analyse(example: Autoencoder, seed: int, engine: str, *, level: float = 0.95) -> xr.Dataset:
     """Root mean square distances, as a share of the inputs' own, along training.
 
     `train_distance` is from the identity on the training rows. The other two are on fresh inputs.
@@ -29,9 +34,12 @@ def analyse(example: Autoencoder, seed: int, *, level: float = 0.95) -> xr.Datas
 
     train = inputs("autoencoder train", example.examples)
     test = inputs("autoencoder test", TEST_ROWS)
-    networks = example.networks
+    keys = [seeds.key(seed, "autoencoder init", draw) for draw in range(example.draws)]
+    training = Training(optimizer="sgd", learning_rate=example.learning_rate, epochs=example.steps)
+    task = Task(training, {"train": train, "test": test}, train, keys, keys)
+    networks = {name: encoder.network() for name, encoder in example.networks.items()}
     steps = np.unique(np.geomspace(1, example.steps, RECORDS).round().astype(int))
-    runs = [_train(example, encoder, seed, train, test, steps) for encoder in networks.values()]
+    runs = [_distances(locate(engine)(model, task), task, steps) for model in networks.values()]
     coords = {"network": list(networks), "step": steps, "term": list(DISTANCES)}
     by_draw = xr.DataArray(np.array(runs), coords, (*coords, "draw"))
     result = estimates.with_intervals(xr.Dataset({"by_draw": by_draw}), DISTANCES, level)
@@ -45,25 +53,16 @@ def analyse(example: Autoencoder, seed: int, *, level: float = 0.95) -> xr.Datas
 
 
 @np.errstate(all="ignore")  # a diverged run is counted
-def _train(
-    example: Autoencoder,
-    encoder: Encoder,
-    seed: int,
-    train: np.ndarray,
-    test: np.ndarray,
-    steps: np.ndarray,
-) -> np.ndarray:
-    randoms = [seeds.stream(seed, "autoencoder init", draw) for draw in range(example.draws)]
-    weights = initial_weights(encoder, example.dimension, randoms)
+def _distances(ensemble: Ensemble, task: Task, steps: np.ndarray) -> np.ndarray:
+    train, test, runs = task.inputs["train"], task.inputs["test"], np.arange(len(task.targets))
     projected = test @ np.linalg.pinv(train) @ train
     distances = []
-    for count in np.diff(steps, prepend=0):
-        for _ in range(count):
-            descend(encoder, weights, train, example.learning_rate)
-        fitted, fresh = (forward(encoder, weights, x)[-1] for x in (train, test))
+    for done, step in pairwise([0, *steps.tolist()]):
+        ensemble.train(done + 1, step)  # with a full batch, an epoch is one step
+        fitted, fresh = ensemble.predict("train", runs), ensemble.predict("test", runs)
         gaps = (fitted - train, train), (fresh - projected, test), (fresh - test, test)
         distances.append([_size(gap) / _size(x) for gap, x in gaps])
-    return np.where(np.isfinite(distances), distances, np.nan)
+    return np.where(np.isfinite(distances), np.round(distances, DECIMALS), np.nan)
 
 
 def _size(rows: np.ndarray) -> np.ndarray:
