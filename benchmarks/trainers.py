@@ -38,19 +38,25 @@ def torch_engine(model, task):
 def _torch_modules(model, task):
     from redescent.engines.torch.network import build
 
-    return [build(model, task.inputs["train"].shape[2], key) for key in task.init_keys]
+    features = task.inputs["train"].shape[2]
+    return [build(model, features, key, task.outputs).to(task.device) for key in task.init_keys]
+
+
+def _torch_losses(task, outputs, y):
+    if task.training.loss == "cross_entropy":
+        return -(y * outputs.log_softmax(2)).sum(2).mean(1)
+    return (outputs[..., 0] - y).square().mean(1)
 
 
 def _torch_epochs(task, parameters, losses):
-    """`losses(x, y)` gives each run's MSE on a stacked batch."""
+    """`losses(x, y)` gives each run's loss on a stacked batch."""
     import torch
 
     torch.set_flush_denormal(True)  # as `fused` does
     training = task.training
     optimizer = torch.optim.Adam(parameters, training.learning_rate, training.betas, fused=True)
-    x, y = (
-        torch.tensor(a).split(training.batch_size, 1) for a in (task.inputs["train"], task.targets)
-    )
+    sets = task.inputs["train"], task.targets
+    x, y = (torch.tensor(a, device=task.device).split(training.batch_size, 1) for a in sets)
     batches = [(a.contiguous(), b.contiguous()) for a, b in zip(x, y, strict=True)]
 
     def epoch():
@@ -61,14 +67,14 @@ def _torch_epochs(task, parameters, losses):
             loss.sum().backward()
             optimizer.step()
             total += loss.detach()
-        return (total / len(batches)).numpy()
+        return total / len(batches)
 
-    return lambda epochs: [epoch() for _ in range(epochs)][-1]
+    return lambda epochs: [epoch() for _ in range(epochs)][-1].numpy(force=True)
 
 
 def torch_loop(model, task, transform=lambda losses: losses):
     (module,) = _torch_modules(model, task)
-    losses = transform(lambda x, y: (module(x[0]).T - y).square().mean(1))
+    losses = transform(lambda x, y: _torch_losses(task, module(x[0])[None], y))
     return _torch_epochs(task, module.parameters(), losses)
 
 
@@ -77,8 +83,8 @@ def torch_vmap(model, task, transform=lambda losses: losses):
 
     modules = _torch_modules(model, task)
     parameters, buffers = stack_module_state(modules)
-    forward = vmap(lambda tensors, x: functional_call(modules[0], tensors, (x,))[:, 0])
-    losses = transform(lambda x, y: (forward(parameters | buffers, x) - y).square().mean(1))
+    forward = vmap(lambda tensors, x: functional_call(modules[0], tensors, (x,)))
+    losses = transform(lambda x, y: _torch_losses(task, forward(parameters | buffers, x), y))
     return _torch_epochs(task, parameters.values(), losses)
 
 
@@ -108,6 +114,8 @@ def _jax_loss(layers, parameters, statistics, x, y):
         if layer.skip_inputs:
             z = z + linear(f"{i}.skip", earlier)
         earlier, x = x, jax.nn.relu(z) if layer.activation == "relu" else z
+    if y.ndim == 2:  # classes
+        return -(y * jax.nn.log_softmax(x)).sum(1).mean(), updated
     return ((x[:, 0] - y) ** 2).mean(), updated
 
 
@@ -116,7 +124,7 @@ def jax_scan(model, task, **options):
     import optax
 
     training, (runs, _, features) = task.training, task.inputs["train"].shape
-    layers = networks.layers(model, features)
+    layers = networks.layers(model, features, task.outputs)
     adam = optax.adam(training.learning_rate, *training.betas, eps=ADAM_EPSILON)
     gradient = jax.value_and_grad(_jax_loss, argnums=1, has_aux=True)
 
@@ -147,7 +155,7 @@ def jax_scan(model, task, **options):
 
     state = jax.tree.map(lambda *leaves: np.stack(leaves), *map(start, task.init_keys))
     shape = runs, -1, training.batch_size
-    batches = task.inputs["train"].reshape(*shape, features), task.targets.reshape(shape)
+    batches = [a.reshape(*shape, *a.shape[2:]) for a in (task.inputs["train"], task.targets)]
     if runs == 1:  # plain products are faster than batched ones of a single run
         state, batches = jax.tree.map(lambda leaf: leaf[0], (state, batches))
     state, batches = jax.device_put((state, batches))

@@ -14,6 +14,7 @@ ON_SLURM += ["--seconds-between-status-checks", "1", "--latency-wait", "5"]
 ON_SLURM += ["--set-resources", "train_block_on_gpu:slurm_partition=gpu"]
 GPU_STUDY = """
 device: cuda
+engine: torch
 run: [tiny]
 data: {plain: {kind: gaussian, features: 3, noise_sd: 0.5}}
 models: {net: {kind: mlp, width: 3}}

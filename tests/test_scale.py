@@ -16,13 +16,15 @@ MODELS = {
     "net": {"kind": "skip", "hidden": [6, 7, 6]},
     "line": {"kind": "least_squares"},
     "forest": {"kind": "forest", "leaves": 8},
+    "wide": {"kind": "mlp", "width": 512, "depth": 3},
 }
 
 
-def plan(results="results", device="cpu", **study):
+def plan(results="results", device="cpu", engine="auto", **study):
     settings = {"data": "d", "models": ["net"], "sample_sizes": [200], "test_size": 40} | study
     own = {"data": {"d": DATA}, "models": MODELS, "studies": {"s": settings}, "run": ["s"]}
-    return make_plan(own | {"results": str(results), "device": device, "max_core_hours": 1000})
+    own |= {"results": str(results), "device": device, "engine": engine}
+    return make_plan(own | {"max_core_hours": 1000})
 
 
 def blocks(planned):
@@ -32,23 +34,34 @@ def blocks(planned):
 
 @pytest.mark.parametrize("name", ["history", "predictions"])
 def test_packing_changes_no_bit(tmp_path, monkeypatch, name):
-    study = {"models": MODELS, "draws": 3, "inits": 2, "training": {"epochs": 9, "batch_size": 8}}
+    study = {
+        "models": [*MODELS][:3],
+        "draws": 3,
+        "inits": 2,
+        "training": {"epochs": 9, "batch_size": 8},
+    }
     together = build(tmp_path / "together", name, **study)
     monkeypatch.setattr("redescent.plan.blocks.BLOCK_RUNS", 1)
     xr.testing.assert_equal(build(tmp_path / "apart", name, **study), together)
     assert [len(list(tmp_path.glob(f"{f}/runs/*"))) for f in ("together", "apart")] == [3, 18]
 
 
-def test_a_gpu_gets_larger_blocks_and_only_the_networks():
-    study = {"draws": 64, "models": ["net", "line"], "training": {"epochs": 50_000}}
-    study["training"]["batch_size"] = 20
-    on_cpu, on_gpu = (blocks(plan(device=device, **study)) for device in ("cpu", "cuda"))
-    assert len(on_cpu) > 2
-    assert not any(step.rule.endswith("gpu") for step in on_cpu)
-    assert [(s.settings["block"].model.kind, s.rule.endswith("gpu")) for s in on_gpu] == [
-        ("skip", True),
-        ("least_squares", False),
-    ]
+def on_gpu(steps):
+    return [(step.settings["block"].model.kind, step.rule.endswith("gpu")) for step in steps]
+
+
+def test_a_gpu_gets_larger_blocks_and_only_the_networks_that_it_speeds_up():
+    study = {"draws": 16, "models": ["wide", "net", "line"], "training": {"epochs": 20_000}}
+    plain, offered = (blocks(plan(device=device, **study)) for device in ("cpu", "cuda"))
+    assert on_gpu(plain) == [("mlp", False)] * 16 + [("skip", False), ("least_squares", False)]
+    assert on_gpu(offered) == [("mlp", True), ("skip", False), ("least_squares", False)]
+    assert [step.outputs for step in offered[1:]] == [step.outputs for step in plain[16:]]
+
+
+def test_a_short_job_goes_to_the_gpu_only_if_the_engine_is_named():
+    study = {"device": "cuda", "draws": 2, "models": ["wide"], "training": {"epochs": 3}}
+    assert on_gpu(blocks(plan(**study))) == [("mlp", False)]
+    assert on_gpu(blocks(plan(engine="torch", **study))) == [("mlp", True)]
 
 
 def test_ten_thousand_jobs_are_planned_in_ten_seconds():

@@ -33,7 +33,8 @@ class Config(Settings):
     engine: Literal["auto", "fused", "torch"] = "auto"
     """`auto` takes `fused` wherever it can serve."""
     device: Literal["cpu", "cuda"] = "cpu"
-    """Where networks are trained. `cuda` needs the `torch` engine."""
+    """With `cuda`, a network trains on a GPU if that is expected to be quicker, or always with
+    `engine: torch`."""
     results: Annotated[str, Field(pattern=r"^[^{}<>\x00-\x1f]+$")] = "results"
     """The output folder."""
     max_core_hours: Positive = 100

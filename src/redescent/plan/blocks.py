@@ -6,10 +6,12 @@ whichever study asks for it, and is never taken for a run of other settings.
 
 from collections.abc import Iterator
 from itertools import pairwise, product
+from math import ceil
 
 from redescent.config.block import Block
+from redescent.config.config import Config
 from redescent.config.model_kind import Imported
-from redescent.config.models import Trained
+from redescent.config.models import Model, Trained
 from redescent.config.networks import Module
 from redescent.errors import InputError
 from redescent.plan.cost import Cost
@@ -24,6 +26,21 @@ ENGINES = {
 }
 BLOCK_SECONDS, BLOCK_MEGABYTES, BLOCK_RUNS = 20, 400, 256
 GPU_BLOCK_SECONDS, GPU_BLOCK_MEGABYTES, GPU_BLOCK_RUNS = 600, 6000, 1024
+CORES_BESIDE_A_GPU = 8  # fixed, so that `--cores` changes no result
+
+
+def devices(config: Config, model: Model) -> list[str]:
+    """Where a model may train. To name an engine is to insist on the device."""
+    if not model.trained or config.device == "cpu":
+        return ["cpu"]
+    return ["cpu", "cuda"] if config.engine == "auto" else ["cuda"]
+
+
+def expected_wait(cell: Block, cost: Cost, draws: int) -> float:
+    """The seconds that so many draws add to a workflow that keeps its cores and its GPU busy."""
+    runs = draws * cell.inits[1]
+    seconds = runs * cost.seconds + ceil(runs / max(1, _capacity(cell, cost))) * cost.shared_seconds
+    return seconds if cell.device == "cuda" else seconds / CORES_BESIDE_A_GPU
 
 
 def choose_engine(asked: str, cell: Block, obstacle: str = "") -> str:
@@ -46,17 +63,21 @@ def _power_of_two(at_most: float) -> int:
     return 1 << max(int(at_most).bit_length() - 1, 0)
 
 
+def _capacity(cell: Block, cost: Cost) -> float:
+    """How many runs fit in a block."""
+    seconds, megabytes, runs = BLOCK_SECONDS, BLOCK_MEGABYTES, BLOCK_RUNS
+    if cell.device == "cuda":  # a GPU takes hardly longer over many small runs than over one
+        seconds, megabytes, runs = GPU_BLOCK_SECONDS, GPU_BLOCK_MEGABYTES, GPU_BLOCK_RUNS
+    budget = max(seconds, 4 * cost.shared_seconds)
+    return min(budget / cost.seconds, megabytes / cost.megabytes, runs)
+
+
 def cut(cell: Block, cost: Cost, looks: list[int]) -> Iterator[Block]:
     """Blocks have a size that does not depend on `draws`, so more draws leave full ones alone.
 
     They also end at each of the `looks`, so that going on from there trains nothing twice.
     """
-    seconds, megabytes, runs = BLOCK_SECONDS, BLOCK_MEGABYTES, BLOCK_RUNS
-    if cell.device == "cuda":  # a GPU takes hardly longer over many small runs than over one
-        seconds, megabytes, runs = GPU_BLOCK_SECONDS, GPU_BLOCK_MEGABYTES, GPU_BLOCK_RUNS
-    budget = max(seconds, 4 * cost.shared_seconds)
-    fitting = min(budget / cost.seconds, megabytes / cost.megabytes, runs)
-    inits = cell.inits[1]
+    fitting, inits = _capacity(cell, cost), cell.inits[1]
     draw_step = _power_of_two(fitting / inits)
     init_step = inits if fitting >= inits else _power_of_two(fitting)
     draw_edges = sorted({*range(0, looks[-1], draw_step), *looks})

@@ -104,8 +104,8 @@ def _on_engine(run: Run, parameters: float, units: float, batch_norm: bool) -> C
     effort = 3 if block.training.gradient_penalty else 1
     megabytes = (48 * parameters + 24 * effort * units * max(batch, 512)) / 1e6
     if block.device == "cuda":
-        # Guessed, for a slow GPU: 1 TFLOP/s and 0.5 ms a graph. The CPU shuffles and scores.
-        arithmetic = (effort * epochs * block.n + evaluated / 3) * 6e-12 * parameters
+        # Guessed, for a modest GPU: 10 TFLOP/s and 0.5 ms a graph. The CPU shuffles and scores.
+        arithmetic = (effort * epochs * block.n + evaluated / 3) * 6e-13 * parameters
         host = epochs * block.n * 4e-9 + evaluated * 8e-9
         shared = 15 + effort * steps * 5e-4 + evaluated / 512 * 1e-3
         return Cost(arithmetic + host, megabytes, shared, 3000)

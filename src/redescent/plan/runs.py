@@ -139,8 +139,9 @@ class Runs:
             cell = self._block(label, grid.sample_sizes[0], grid.test_size)
             # A table's inputs are not known yet. Any number shows which files a model opens.
             features = 3 if isinstance(grid.data, Table) else grid.data.features
-            step = blocks.training(cell, self._engine(label, cell), self.source.loader, features)
-            found.append(step.digest())
+            for placed in self._on_each_device(cell):
+                engine = self._engine(label, placed)
+                found.append(blocks.training(placed, engine, self.source.loader, features).digest())
         return digest(found, looks, self._look().digest() if len(looks) > 1 else "")
 
     @cached_property
@@ -163,8 +164,7 @@ class Runs:
             obstacle = self._try(block)
             if fault := task_fault(block.model, grid.data.classifies):
                 raise self._refusal(f"model {label}: {fault}")
-            engine = self._engine(label, block, obstacle)
-            cost = run_cost(block, extent.features, engine, extent.outputs)
+            block, engine, cost = self._quickest(label, block, obstacle)
             megabytes = cost.shared_megabytes + cost.megabytes
             check_memory(f"{where} one run of {label} at n = {n:,}", megabytes)
             if "state" in self.variant.study.keep and cost.is_state_worth_keeping:
@@ -191,9 +191,21 @@ class Runs:
             draws=(0, grid.draws),
             inits=(0, grid.inits),
             sampling=self.sampling,
-            device=self.plan.config.device if model.trained else "cpu",
             keeps_predictions=self._keeps_predictions,
         )
+
+    def _on_each_device(self, block: Block) -> list[Block]:
+        devices = blocks.devices(self.plan.config, block.model)
+        return [block.model_copy(update={"device": device}) for device in devices]
+
+    def _quickest(self, label: str, block: Block, obstacle: str) -> tuple[Block, str, Cost]:
+        """The block on the device that should finish the first look sooner, its engine and cost."""
+        extent, draws, options = self.source.extent, self.variant.study.looks[0], {}
+        for placed in self._on_each_device(block):
+            engine = self._engine(label, placed, obstacle)
+            cost = run_cost(placed, extent.features, engine, extent.outputs)
+            options[blocks.expected_wait(placed, cost, draws)] = placed, engine, cost
+        return options[min(options)]
 
     def _try(self, block: Block) -> str:
         """Try a user's own model, and return what keeps a module off the fused engine."""
