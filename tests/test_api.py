@@ -1,5 +1,6 @@
 """The notebook API, baselines, and the user's own code."""
 
+import html
 import re
 import sys
 from pathlib import Path
@@ -9,11 +10,14 @@ import pandas as pd
 import pytest
 import xarray as xr
 import yaml
+from folders import Folder
+from scipy import sparse
 from sklearn.tree import DecisionTreeRegressor
 from torch import nn
 
 import redescent
 from redescent import InputError
+from redescent.api import frames
 from redescent.config.config import ROOT
 
 SMALL = {"sample_sizes": [20], "draws": 5, "analyses": []}
@@ -39,6 +43,11 @@ def test_the_examples_run_and_find_the_peak_at_n():
     assert results["descent"]["peak"].item() == 50
     assert redescent.verdict(names["curves"])["peak"].item() == 50
     assert re.match(r"Peak at \D*50\b", results.findings[0])
+
+    shown = results._repr_html_()
+    assert shown.index(html.escape(results.findings[0])) < shown.index(
+        "data:image/png;base64,iVBOR"
+    )
 
     rows = redescent.table(results["baselines"]).set_index(["model", "against"])
     error = np.log(results["history"]["test_mse"]).mean(("n", "draw", "init", "epoch")).values
@@ -148,3 +157,88 @@ def test_an_edit_to_code_in_another_folder_is_seen(tmp_path, monkeypatch):
         __import__("far")
         found.append(redescent.study(data, models=LINEAR, **SMALL)["history"].attrs["noise_sd"])
     assert found[1] == pytest.approx(100 * found[0])
+
+
+SCRIPT = """
+import os, redescent
+from sklearn.linear_model import Ridge
+
+class Mine(Ridge):
+    def fit(self, x, y):
+        print("in a worker:", os.getpid() != MAIN)
+        return super().fit(x, y)
+
+MAIN = os.getpid()
+print("the script starts")
+models = {"mine": {"kind": "sklearn", "path": Mine}, "line": {"kind": "least_squares"}}
+one, two = (
+    redescent.study("gaussian", models=models, sample_sizes=[20, 30], draws=2, analyses=[],
+                    results=str(cores), cores=cores)["history"]
+    for cores in (1, 2)
+)
+assert one.equals(two)
+"""
+
+
+def test_more_cores_give_the_same_numbers_in_a_script_without_a_main_guard(tmp_path):
+    Path("script.py").write_text(SCRIPT)
+    done = Folder(tmp_path).python("script.py")
+    assert done.returncode == 0, done.stdout
+    assert done.stdout.count("the script starts") == 1
+    assert "in a worker: True" in done.stdout
+
+
+X, Y = np.random.default_rng(0).normal(size=(60, 2)), np.arange(60) % 3
+
+
+@pytest.mark.parametrize(
+    ("target", "classes"),
+    [(np.array(["a", "b", "c"])[Y], 3), (pd.Categorical(Y), 3), (Y > 0, 2), (Y.astype(str), None)],
+)
+def test_text_categories_and_truth_values_are_classes(target, classes):
+    frame = pd.DataFrame(X, columns=["a", "b"]).assign(y=target)
+    for data in (X, target), (frame, "y"), (frame, -1):
+        assert frames.holds_classes(*frames.as_frame(*data)) == bool(classes)
+    if classes == 2:
+        assert redescent.study(X, target, models=LINEAR, **SMALL)["history"].classes == 2
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"epochs": 2}, "^`epochs` belongs to `training`: write training={'epochs': 2}$"),
+        ({"margin": 2}, "descent={'margin': 2}"),
+        ({"width": 8}, "'kind': 'mlp', 'width': 8"),
+        ({"snr": 2}, "belongs to data"),
+        ({"drawz": 2}, "did you mean `draws`"),
+        ({"draws": "many"}, "^draws: should be"),
+        ({"training": 5}, "^training: should be"),
+        ({"results": 5}, "^results: should be"),
+        ({"cores": 0}, "`cores` should be"),
+        ({"models": {"kind": "mlp"}}, "needs a name for each"),
+        ({"models": [{"kind": "mlp"}]}, "Write it as in"),
+        ({"models": {"tree": DecisionTreeRegressor()}}, "not the model itself.*'sklearn'"),
+        ({"models": nn.Sequential()}, "not the model itself.*'module'"),
+        ({"data": None}, "not NoneType"),
+        ({"data": sparse.csr_array(X)}, "toarray"),
+        ({"data": {"a": [1, 2]}}, "give a DataFrame"),
+        ({"data": "t.csv", "target": None}, "give a `target`"),
+    ],
+)
+def test_a_mistaken_call_is_told_its_mistake(changes, message):
+    with pytest.raises(InputError, match=message):
+        redescent.study(**{"data": X, "target": Y, "models": LINEAR} | SMALL | changes)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda log: redescent.verdict(log, margins=2), "did you mean `margin`"),
+        (lambda log: redescent.verdict(log, level="high"), "level: should be a valid number"),
+        (lambda log: redescent.verdict(X), "not ndarray"),
+        (redescent.table, "one analysis"),
+    ],
+)
+def test_a_mistaken_call_on_curves_is_told_its_mistake(call, message):
+    with pytest.raises(InputError, match=message):
+        call({"val_loss": [3, 2, 1]})

@@ -128,3 +128,41 @@ def test_sizes_are_compared_where_each_run_ended():
 def test_a_log_that_cannot_be_understood_is_refused(log, message):
     with pytest.raises(InputError, match=message):
         redescent.verdict(log)
+
+
+def with_accuracy(log, whole=1):
+    """Its error rate is half the loss."""
+    return log.assign(
+        val_acc=whole * (1 - log["val_loss"] / 2), acc=whole / (1 + log["train_loss"])
+    )
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        lambda log: with_accuracy(log).drop(columns="val_loss"),
+        lambda log: with_accuracy(log, 100).drop(columns="val_loss"),
+        lambda log: log.assign(val_error_rate=log.pop("val_loss") / 2),
+        lambda log: (
+            long_form(log)
+            .eval("accuracy = 1 - loss / 2")
+            .query("split == 'val'")
+            .drop(columns="loss")
+        ),
+    ],
+)
+def test_error_rates_and_accuracies_are_judged_as_error_rates(written):
+    log = logger()
+    rates = redescent.history(written(log.copy()))["test_error_rate"].dropna("epoch", how="all")
+    np.testing.assert_allclose(2 * rates, redescent.history(log)["test_mse"].sel(epoch=[*COURSE]))
+
+
+def test_a_log_with_both_is_judged_by_its_loss_unless_the_rate_is_asked_for():
+    log = with_accuracy(logger())
+    assert verdict(log) == pytest.approx(verdict(logger()), nan_ok=True)
+    (row,) = redescent.table(redescent.verdict(log, variable="test_error_rate")).itertuples()
+    assert (row.measure, row.answer, row.peak) == ("test_error_rate", "peak", 14)
+    assert row.peak_error == pytest.approx(0.4, rel=0.05)
+    figure = redescent.plot(log.drop(columns="val_loss"))
+    assert "error rate" in figure.axes[0].get_ylabel()
+    assert figure._repr_png_().startswith(b"\x89PNG")

@@ -1,4 +1,14 @@
-"""Does double descent occur in neural regression? See docs/api.md."""
+"""Does a model's test error fall, peak and fall again as the model grows or trains?
+
+    import redescent
+
+    features = {"kind": "random_features", "features": [2, 10, 25, 50, 100, 500]}
+    results = redescent.study(x, y, models={"features": features}, sample_sizes=[50], draws=16)
+    results.findings
+
+`study` and `run` train models. `verdict`, `emc` and `plot` read curves that were trained elsewhere.
+Each has its own help, and docs/api.md is the guide.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

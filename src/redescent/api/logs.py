@@ -1,6 +1,7 @@
 """Read the log of runs that were trained elsewhere as a history; see docs/logs.md."""
 
 import re
+from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
 
@@ -10,9 +11,10 @@ import xarray as xr
 
 from redescent.analysis.cuts import UNKNOWN_N
 from redescent.errors import InputError
-from redescent.measures import BATCH, TEST, TRAIN
+from redescent.measures import BATCH, TEST, TEST_ERROR_RATE, TRAIN, TRAIN_ERROR_RATE
 
 RUN = ["model", "n", "draw", "init"]
+RATE = "(error_rate|err|acc|accuracy)"
 NAMES = {
     "model": "model|model_name|arch|architecture",
     "n": "n|n_train|train_size|n_samples|num_samples|sample_size",
@@ -25,9 +27,16 @@ NAMES = {
     TEST.variable: "test_mse|(test|val|valid|validation|eval|dev)_(mse|loss|error)(_epoch)?"
     "|loss_(test|val|valid|validation)",
     BATCH.variable: "batch_loss",
+    TRAIN_ERROR_RATE.variable: f"(train_|training_)?{RATE}(_epoch|_step)?|{RATE}_train",
+    TEST_ERROR_RATE.variable: f"(test|val|valid|validation|eval|dev)_{RATE}(_epoch)?"
+    f"|{RATE}_(test|val|valid|validation)",
 }
 """What each column may be called, in lower case and with `_` between words."""
-ERRORS = [TRAIN.variable, TEST.variable, BATCH.variable]
+LOSSES = TRAIN.variable, TEST.variable, BATCH.variable
+RATES = TRAIN_ERROR_RATE.variable, TEST_ERROR_RATE.variable
+TESTED = TEST.variable, TEST_ERROR_RATE.variable
+UNKNOWN_CLASSES = -1
+"""A log does not say how many there are."""
 READERS = {
     ".parquet": pd.read_parquet,
     ".json": pd.read_json,
@@ -36,23 +45,27 @@ READERS = {
 }
 
 
-def as_history(log: pd.DataFrame | str | PathLike) -> xr.Dataset:
-    log = log if isinstance(log, pd.DataFrame) else _read(Path(log))
+def as_history(given: object, wants_rates: bool = False) -> xr.Dataset:
+    log = _frame(given)
     named_index = any(name and name not in log for name in log.index.names)
     log = log.reset_index(drop=not named_index)
     log = _wide(log.set_axis(_plain(log.columns), axis="columns"))
     sources = _sources(log)
-    errors = [name for name in ERRORS if name in sources]
+    errors = _chosen_errors(sources, wants_rates)
     if not errors:
+        examples = "`val_error_rate` or `val_acc`" if wants_rates else "`val_loss` or `val_acc`"
         raise InputError(
-            "the curves need rows, and a column of errors such as `test_mse`, `val_loss` or"
-            f" `train_loss`; they have {', '.join(log.columns)}"
+            f"the curves need rows, and a column of errors such as {examples}; they have"
+            f" {', '.join(log.columns)}"
         )
+    sources = {k: column for k, column in sources.items() if k in errors or k not in LOSSES + RATES}
     if sources.keys() & {"epoch", "step"}:
         # Loggers give other things, such as the learning rate, rows of their own.
         has_error = log[[sources[name] for name in errors]].notna().any(axis="columns")
         log = log[log.loc[:, log[has_error].isna().all()].isna().all(axis="columns")]
     rows = pd.DataFrame({name: log[column] for name, column in sources.items()})
+    rates = {name: _error_rate(log[sources[name]]) for name in errors if name in RATES}
+    rows = rows.assign(**rates)
     if len(sources) == len(errors):  # nothing but errors, as in Keras's history
         rows["epoch"] = rows.index + 1
     time = "step" if "step" in rows and "epoch" not in rows else "epoch"
@@ -72,16 +85,39 @@ def as_history(log: pd.DataFrame | str | PathLike) -> xr.Dataset:
     for name in errors:
         unrecovered = (lost.cumsum("epoch") > 0) & found[name].notnull().any(RUN)
         found[name] = found[name].where(found[name].notnull() | ~unrecovered, np.inf)
-        found[name].attrs["column"] = sources[name]
+        found[name].attrs["column"] = name if name in rates else sources[name]
     found = found.assign_coords({name: ("model", column) for name, column in along.items()})
+    if rates:
+        found.attrs["classes"] = UNKNOWN_CLASSES
     return found.assign_attrs(study="curves", time=time)
 
 
-def _read(path: Path) -> pd.DataFrame:
+def _frame(log: object) -> pd.DataFrame:
+    is_file = isinstance(log, str | PathLike)
     try:
-        return READERS.get(path.suffix.lower(), pd.read_csv)(path)
+        if isinstance(log, str | PathLike):
+            return READERS.get(Path(log).suffix.lower(), pd.read_csv)(log)
+        if isinstance(log, pd.DataFrame | Mapping | list):
+            return pd.DataFrame(log)
     except (OSError, ValueError) as error:
-        raise InputError(f"cannot read {path} as a table of curves: {error}") from error
+        what = log if is_file else f"this {type(log).__name__}"
+        raise InputError(f"cannot read {what} as a table of curves: {error}") from error
+    raise InputError(f"curves should be a DataFrame or a file's name, not {type(log).__name__}")
+
+
+def _chosen_errors(sources: dict[str, str], wants_rates: bool) -> list[str]:
+    """The losses or the error rates: unless asked, the losses, if they are as well tested."""
+    losses, rates = ([name for name in kind if name in sources] for kind in (LOSSES, RATES))
+    only_rates_tested = TEST_ERROR_RATE.variable in rates and TEST.variable not in losses
+    return rates if wants_rates or only_rates_tested or not losses else losses
+
+
+def _error_rate(column: pd.Series) -> pd.Series:
+    """As a share, from an error rate or an accuracy, either of which may be in percent."""
+    if not pd.api.types.is_numeric_dtype(column) or (column < 0).any() or (column > 100).any():
+        raise InputError(f"the column `{column.name}` must hold shares or percentages")
+    share = column / 100 if column.max() > 1 else column
+    return 1 - share if "acc" in str(column.name) else share
 
 
 def _plain(names: pd.Index | pd.Series) -> list[str]:
@@ -95,12 +131,12 @@ def _wide(log: pd.DataFrame) -> pd.DataFrame:
         ["split", "phase", "stage", "mode", "set", "metric", "tag"]
     ):
         labels = pd.Series(_plain(log[key]), log.index)
-        for value in log.columns.intersection(["loss", "mse", "error", "value"]):
+        for value in [c for c in log if re.fullmatch(f"loss|mse|error|value|{RATE}", c)]:
             names = labels if value == "value" else labels + f"_{value}"
             names = names.replace(
                 r"^(train|training|val|valid|validation|test)$", r"\1_loss", regex=True
             )
-            if any(re.fullmatch(NAMES[TEST.variable], name) for name in names.unique()):
+            if any(re.fullmatch(NAMES[test], name) for test in TESTED for name in names.unique()):
                 columns = {name: log[value].where(names == name) for name in names.unique()}
                 log = log.drop(columns=value).assign(**columns)
     return log
@@ -158,7 +194,7 @@ def _by_epoch(rows: pd.DataFrame, errors: list[str]) -> pd.DataFrame:
                 " `epoch` or `step`"
             )
     epochs = rows.sort_values(moment).groupby(place, observed=True)
-    values = epochs.agg({name: "last" if name == TEST.variable else "mean" for name in errors})
+    values = epochs.agg({name: "last" if name in TESTED else "mean" for name in errors})
     for_good = values.groupby(RUN, observed=True).bfill().isna()
     always_logged = (values.isna() == for_good).all()
     diverged = for_good & always_logged & (len(values) == len(rows))

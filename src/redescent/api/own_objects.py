@@ -8,6 +8,7 @@ from types import ModuleType
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from redescent.config.base import LONGEST_LIST
 from redescent.runtime.imports import locate
@@ -20,7 +21,7 @@ def as_config(value: Any) -> Any:
         return {
             key: _named(item) if key == "path" else as_config(item) for key, item in value.items()
         }
-    if isinstance(value, np.ndarray | np.generic):
+    if isinstance(value, np.ndarray | np.generic | pd.Series | pd.Index):
         return value.tolist()
     if isinstance(value, range):
         return list(value[: LONGEST_LIST + 1])  # enough to be refused, if it is too long

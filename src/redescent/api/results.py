@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 import xarray as xr
 from matplotlib.figure import Figure
 
+from redescent.api import display
 from redescent.config.base import suggestion
 from redescent.plan.labels import labels_of
 from redescent.plan.steps import Plan
@@ -15,7 +16,13 @@ from redescent.runtime.imports import locate, split_path
 
 
 class Results(Mapping[str, xr.Dataset]):
-    """Datasets by name: `history`, `summary`, each analysis, and `<rung>/<name>` in a ladder."""
+    """Datasets by name: `history`, `summary`, each analysis, and `<rung>/<name>` in a ladder.
+
+    results.findings                        # sentences
+    results.plot().savefig("peak.png")
+    results["history"].test_mse             # by model, n, draw, init and epoch
+    redescent.table(results["descent"])     # a DataFrame
+    """
 
     def __init__(self, plan: Plan, name: str) -> None:
         self.name, self._wordings = name, plan.sentences
@@ -49,6 +56,11 @@ class Results(Mapping[str, xr.Dataset]):
         lines = [f"{self.name}: {', '.join(self)}", *(f"- {text}" for text in self.findings)]
         return "\n".join(lines)
 
+    def _repr_html_(self) -> str:
+        figure = self.plot() if self.name in self._figures else None
+        contents = f"Datasets: {', '.join(self)}. Figures: {', '.join(self.figures)}."
+        return display.html(self.findings, figure, contents)
+
     @property
     def findings(self) -> list[str]:
         """The report's sentences."""
@@ -66,4 +78,4 @@ class Results(Mapping[str, xr.Dataset]):
             raise KeyError(f"there is no figure `{figure}`; {suggestion(figure, self._figures)}")
         step = self._figures[figure]
         datasets = {k: saving.each(v, self._files.__getitem__) for k, v in step.datasets.items()}
-        return locate(step.function)(**step.settings, **datasets)
+        return display.displayable(locate(step.function)(**step.settings, **datasets))
