@@ -13,6 +13,9 @@ run:
   - early_stopping
   - diabetes
   - real_table
+  # Classification, and other published curves
+  - classification
+  - mnist1d
   # Zaitsev, "Deep Double Descent", as printed
   - emc
   - learning_rates
@@ -55,6 +58,8 @@ data:
     noise_sd: 0.10126
     variables: 3
   bumps: {kind: trig, c: 2, k: 2.8, a: 1.5, snr: 2, label: The thesis's function with more noise}
+  signs: {kind: trig, c: 2, k: 2.8, a: 1.5, snr: 2, classes: 2, label: That function cut at its median}
+  mnist1d: {kind: mnist1d, label_flips: 0.15, label: MNIST-1D}
   gaussian: {kind: gaussian, features: 50, noise_sd: 0.5, label: Gaussian features}
   two_scales:
     label: Features of two scales
@@ -111,6 +116,13 @@ models:
   smaller_network: {kind: mlp, depth: 1, width: [2, 8, 16, 24, 48, 128], label: ReLU network}
   table_widths: {kind: mlp, depth: 1, width: [1, 2, 4, 8, 16, 48, 192], label: ReLU network}
   past_the_peak: {kind: mlp, depth: 1, width: [8, 16, 48, 192], label: ReLU network}
+  classifier: {kind: mlp, depth: 1, width: [2, 4, 8, 12, 16, 24, 48, 96, 256], label: ReLU network}
+  two_layers:  # Greydanus and Kobak's
+    label: ReLU network
+    kind: mlp
+    depth: 2
+    init: pytorch
+    width: [2, 3, 4, 5, 7, 9, 12, 16, 21, 27, 36, 47, 61, 80, 104, 136, 177, 230, 300]
   width48: {kind: mlp, depth: 1, width: 48, label: ReLU network of width 48}
 
   first_features:
@@ -429,6 +441,31 @@ studies:
     extends: diabetes
     models: [past_the_peak]
     figures: [epochs]
+
+  classification:
+    topic: &classes Classification, and other published curves
+    label: Regression or classification
+    caption: Is it regression, or the measure of error, that hides the peak (§3.1)?
+    extends: widths
+    data: signs
+    models: [classifier]
+    draws: {at_least: 32, at_most: 64}
+    analyses: [descent]
+    ladder:
+      squared_error: {training.loss: squared_error, label: Squared error on classes}
+      regression: {data.train_on: number, label: Regression}
+  mnist1d:
+    topic: *classes
+    label: MNIST-1D
+    caption: Greydanus and Kobak's curve, with 15% of the training labels redrawn.
+    data: mnist1d
+    models: [two_layers]
+    sample_sizes: [4000]
+    test_size: 12000
+    draws: 8
+    training: {epochs: 500, batch_size: 100, optimizer: sgd, learning_rate: 0.01, momentum: 0.9}
+    analyses: [descent]
+    keep: []
 
   decomposition:
     topic: &paper Merker and Schuldt's explanation

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Mapping
 from pathlib import PurePosixPath
+from typing import Any
 
 import xarray as xr
 from matplotlib.figure import Figure
 
 from redescent.api import display
 from redescent.config.base import suggestion
+from redescent.errors import InputError
 from redescent.plan.labels import labels_of
 from redescent.plan.steps import Plan
 from redescent.report.findings import findings
@@ -25,7 +27,7 @@ class Results(Mapping[str, xr.Dataset]):
     """
 
     def __init__(self, plan: Plan, name: str) -> None:
-        self.name, self._wordings = name, plan.sentences
+        self.name, self._plan, self._wordings = name, plan, plan.sentences
         self._labels = labels_of(plan, name)
         steps = {path: plan.steps[path] for path in plan.targets[name]}
         self._figures = {PurePosixPath(p).stem: s for p, s in steps.items() if p.endswith(".pdf")}
@@ -71,6 +73,29 @@ class Results(Mapping[str, xr.Dataset]):
     def figures(self) -> list[str]:
         """The names that `plot` takes."""
         return list(self._figures)
+
+    def trained(
+        self,
+        model: str | None = None,
+        *,
+        n: int | None = None,
+        draw: int = 0,
+        init: int = 0,
+        variant: str | None = None,
+    ) -> Any:
+        """One run after its last epoch: an `nn.Module` for a network, and else an estimator.
+
+        Either has `predict`, which takes rows as the study got them and answers in the target's
+        own unit or with a class. `model`, `n` and a ladder's or sweep's `variant` can be left out
+        where the study has only one.
+        """
+        from redescent.api.trained import trained
+
+        history = f"{variant}/history" if variant else "history"
+        if history not in self._paths:
+            variants = [key.removesuffix("/history") for key in self if key.endswith("/history")]
+            raise InputError(f"the `variant` is one of {variants or [None]}, not {variant!r}")
+        return trained(self._plan, self._paths[history], model, n, (draw, init))
 
     def plot(self, figure: str | None = None) -> Figure:
         """One of the workflow's figures; by default the main one."""

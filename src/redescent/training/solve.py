@@ -1,20 +1,32 @@
 """Fit a block of models that need no training loop."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
 from redescent.config.block import Block
 from redescent.config.models import Solved
-from redescent.models.classical import fit
+from redescent.models.classical import Fit, fit
 from redescent.storage import Contents
+from redescent.training.epochs import recorded_epochs
 from redescent.training.record import Record
-from redescent.training.samples import load_samples, run_keys
+from redescent.training.samples import Samples, load_samples, run_keys
+
+
+def fits(block: Block, samples: Samples) -> Iterator[Fit]:
+    assert isinstance(block.model, Solved)
+    epochs = recorded_epochs(block.training.epochs if block.training else 1)
+    classes = bool(samples.population.classes)
+    # Centring the targets fits a constant, which the degrees of freedom must count.
+    centred = block.data.standardise == "both" and not classes
+    for run, key in enumerate(run_keys(block, "init")):
+        x, y = samples.inputs["train"][run], samples.targets[run]
+        yield fit(block.model, x, y, key, block.training, epochs, centred, classes)
 
 
 @np.errstate(all="ignore")  # a diverged run is flagged
 def solve(block: Block, loader: str, population: Path | list[Path]) -> Contents:
-    assert isinstance(block.model, Solved)
     samples = load_samples(block, loader, population)
     record = Record(block, samples)
     record.declare((), "degrees_of_freedom", "effective_parameters")
@@ -23,12 +35,7 @@ def solve(block: Block, loader: str, population: Path | list[Path]) -> Contents:
         name: np.empty((len(epochs), *x.shape[:2], *samples.targets.shape[2:]))
         for name, x in samples.inputs.items()
     }
-    classes = bool(samples.population.classes)
-    # Centring the targets fits a constant, which the degrees of freedom must count.
-    centred = block.data.standardise == "both" and not classes
-    for run, key in enumerate(run_keys(block, "init")):
-        x, y = samples.inputs["train"][run], samples.targets[run]
-        fitted = fit(block.model, x, y, key, block.training, epochs, centred, classes)
+    for run, fitted in enumerate(fits(block, samples)):
         for name, inputs in samples.inputs.items():
             predicted[name][:, run] = np.moveaxis(fitted.predict(inputs[run]), -1, 0)
         common = samples.inputs["common"][run]
