@@ -205,6 +205,7 @@ studies:
     models: [huge]
     analyses: [moments]
     ladder:
+      start: {label: Experiment 1}
       second: {data: experiment2, label: Experiment 2}
       third: {data: experiment3, sample_sizes: [5000], test_size: 2143, label: Experiment 3}
   epochs1:
@@ -397,6 +398,7 @@ studies:
     models: [fewer_widths]
     analyses: [descent, bounded_descent]
     ladder:
+      start: {label: The setting that peaks}
       less_noise: {data.snr: 10}
       its_function: {data: experiment1, label: The thesis's function}
       fixed_batches: {training.batch_size: 50, training.shuffle: none, draws.at_most: 32}
@@ -452,6 +454,7 @@ studies:
     draws: {at_least: 32, at_most: 64}
     analyses: [descent]
     ladder:
+      start: {label: Cross-entropy on classes}
       squared_error: {training.loss: squared_error, label: Squared error on classes}
       regression: {data.train_on: number, label: Regression}
   mnist1d:

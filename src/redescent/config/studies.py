@@ -102,7 +102,8 @@ class Study(Titled):
     """Another study, to build with this one and draw in a panel of its own."""
     ladder: dict[Name, dict[str, Any]] = Field(default_factory=dict)
     """Named rungs, each of which changes some settings of the rung before. A key is a study's key,
-    or starts with `training.`, `data.` or `model.`. Its `label` names the rung."""
+    or starts with `training.`, `data.` or `model.`. Its `label` names the rung. The first rung,
+    `start`, is the study itself, and takes only a label."""
     sweep: Annotated[
         dict[str, Annotated[Several[Value], Field(min_length=1, max_length=500)]],
         Field(max_length=1),
