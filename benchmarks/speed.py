@@ -5,22 +5,50 @@ import math
 import os
 import tempfile
 import time
+from dataclasses import dataclass, field
 from operator import attrgetter
 from statistics import median
 
-# name: width, hidden layers, inputs, batch. They span the range.
-MLPS = {
-    "4×1, 1 in, batch 8": (4, 1, 1, 8),
-    "48×1, 5 in, full 200": (48, 1, 5, 200),
-    "32×2, 10 in, full 10,000": (32, 2, 10, 10_000),
-    "100×3, 30 in, batch 32": (100, 3, 30, 32),
-    "256×2, 40 in, batch 100": (256, 2, 40, 100),
-    "300×4, 500 in, batch 128": (300, 4, 500, 128),
-    "700×2, 50 in, batch 8": (700, 2, 50, 8),
-    "2,048×1, 20 in, full 10,000": (2048, 1, 20, 10_000),
-    "2,048×2, 500 in, batch 256": (2048, 2, 500, 256),
-}
+
+@dataclass(frozen=True)
+class Work:
+    """An MLP's settings or a shipped model's name, and how it is trained."""
+
+    model: dict | str
+    features: int
+    batch: int
+    full: bool = False
+    classes: int = 0
+    training: dict = field(default_factory=lambda: {"betas": (0.9, 0.99)})
+
+
+def mlp(width, depth, **more):
+    return {"kind": "mlp", "width": width, "depth": depth, **more}
+
+
 THESIS = "small", "medium", "large", "huge", "extreme"
+MNIST_1D = {"loss": "cross_entropy", "optimizer": "sgd", "learning_rate": 0.01, "momentum": 0.9}
+CASES = {
+    **{name: Work(name, 5, 50) for name in THESIS},
+    "4×1, 1 in, batch 8": Work(mlp(4, 1), 1, 8),
+    "48×1, 5 in, full 100": Work(mlp(48, 1), 5, 100, full=True),
+    "48×1, 5 in, full 200": Work(mlp(48, 1), 5, 200, full=True),
+    "16×1, 11 in, full 300": Work(mlp(16, 1), 11, 300, full=True),
+    "192×1, 11 in, full 500": Work(mlp(192, 1), 11, 500, full=True),
+    "32×2, 10 in, full 10,000": Work(mlp(32, 2), 10, 10_000, full=True),
+    "100×3, 30 in, batch 32": Work(mlp(100, 3), 30, 32),
+    "100×3, tanh": Work(mlp(100, 3, activation="tanh"), 30, 32),
+    "100×3, GELU": Work(mlp(100, 3, activation="gelu"), 30, 32),
+    "256×2, 40 in, batch 100": Work(mlp(256, 2), 40, 100),
+    "300×4, 500 in, batch 128": Work(mlp(300, 4), 500, 128),
+    "700×2, 50 in, batch 8": Work(mlp(700, 2), 50, 8),
+    "2,048×1, 20 in, full 10,000": Work(mlp(2048, 1), 20, 10_000, full=True),
+    "2,048×2, 500 in, batch 256": Work(mlp(2048, 2), 500, 256),
+    **{
+        f"MNIST-1D, {width}×2": Work(mlp(width, 2), 40, 100, classes=10, training=MNIST_1D)
+        for width in (16, 47, 300)
+    },
+}
 AVX2 = {
     "NUMBA_CPU_NAME": "haswell",
     "NUMBA_CPU_FEATURES": "",
@@ -41,9 +69,10 @@ def one_core(avx2, cache):
 
 
 def seconds(work, *arguments):
-    start = time.perf_counter()
+    """Of processor time, which leaves out the turns of other programs."""
+    start = time.process_time()
     work(*arguments)
-    return time.perf_counter() - start
+    return time.process_time() - start
 
 
 def peak_meter():
@@ -72,17 +101,15 @@ class Case:
         from redescent.config.networks import Mlp
         from redescent.models import networks
 
-        if name in THESIS:
-            self.model, self.features, self.batch = load({}).models[name], 5, 50
-        else:
-            width, depth, self.features, self.batch = MLPS[name]
-            self.model = Mlp(kind="mlp", width=width, depth=depth)
-        layers = networks.layers(self.model, self.features)
+        self.work = work = CASES[name]
+        self.features, self.batch = work.features, work.batch
+        self.model = load({}).models[name] if name in THESIS else Mlp(**work.model)
+        layers = networks.layers(self.model, self.features, work.classes or 1)
         weights = sum(layer.outputs * (layer.inputs + layer.skip_inputs) for layer in layers)
         # Three products for each weight and row, but the inputs need no gradient.
         from_inputs = layers[0].outputs + (layers[1].outputs if layers[1].skip_inputs else 0)
         self.flops = 2 * self.batch * (3 * weights - self.features * from_inputs)
-        self.steps = 1 if "full" in name else 4 if self.flops > 1e9 else 20
+        self.steps = 1 if work.full else 4 if self.flops > 1e9 else 20
         self.ensembles = (1, 8, 64) if self.flops < 5e6 else (1, 8) if self.flops < 1e8 else (1,)
         if self.flops < 1e4:
             self.ensembles = 1, 64, 1024
@@ -95,8 +122,11 @@ class Case:
 
         shape = runs, self.steps * self.batch, self.features
         x = np.random.default_rng(0).standard_normal(shape, np.float32)
-        training = Training(batch_size=self.batch, betas=(0.9, 0.99), shuffle="none")
-        return Task(training, {"train": x}, np.sin(x.sum(2)), [*range(runs)], [*range(runs)])
+        y, classes = np.sin(x.sum(2)), self.work.classes
+        if classes:
+            y = np.eye(classes, dtype=np.float32)[x[..., :classes].argmax(2)]
+        training = Training(batch_size=self.batch, shuffle="none", **self.work.training)
+        return Task(training, {"train": x}, y, [*range(runs)], [*range(runs)])
 
     def best_trials(self, trainers):
         """Each trainer at the best of its settings and of the ensemble sizes."""
@@ -116,10 +146,10 @@ class Trial:
     """One trainer on one ensemble."""
 
     def __init__(self, case, trainer, runs):
-        task, start = case.task(runs), time.perf_counter()
+        task, start = case.task(runs), time.process_time()
         self.train, self.runs = trainer(case.model, task), runs
         self.loss = float(self.train(1)[0])
-        first, epoch = time.perf_counter() - start, seconds(self.train, 1)
+        first, epoch = time.process_time() - start, seconds(self.train, 1)
         self.seconds_to_start = max(first - epoch, 0)
         self.epochs = math.ceil(CALL_SECONDS / epoch)
         self.steps = self.epochs * case.steps * runs
@@ -161,5 +191,5 @@ if __name__ == "__main__":
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as cache:
         one_core(options.avx2, cache)
-        names = [name for name in (*THESIS, *MLPS) if options.only in name]
+        names = [name for name in CASES if options.only in name]
         report(names, options.peers, options.avx2)

@@ -54,7 +54,11 @@ def _torch_epochs(task, parameters, losses):
 
     torch.set_flush_denormal(True)  # as `fused` does
     training = task.training
-    optimizer = torch.optim.Adam(parameters, training.learning_rate, training.betas, fused=True)
+    rate = training.learning_rate
+    if training.optimizer == "sgd":
+        optimizer = torch.optim.SGD(parameters, rate, training.momentum, fused=True)
+    else:
+        optimizer = torch.optim.Adam(parameters, rate, training.betas, fused=True)
     sets = task.inputs["train"], task.targets
     x, y = (torch.tensor(a, device=task.device).split(training.batch_size, 1) for a in sets)
     batches = [(a.contiguous(), b.contiguous()) for a, b in zip(x, y, strict=True)]
@@ -99,6 +103,9 @@ def torch_compile(model, task):
 def _jax_loss(layers, parameters, statistics, x, y):
     import jax
 
+    gelu = partial(jax.nn.gelu, approximate=False)
+    activations = {"relu": jax.nn.relu, "tanh": jax.nn.tanh, "gelu": gelu, "linear": lambda z: z}
+
     def linear(name, x):
         return x @ parameters[f"{name}.weight"] + parameters.get(f"{name}.bias", 0)
 
@@ -113,7 +120,7 @@ def _jax_loss(layers, parameters, statistics, x, y):
             z = (z - mean) * scale + parameters[f"{i}.norm.bias"]
         if layer.skip_inputs:
             z = z + linear(f"{i}.skip", earlier)
-        earlier, x = x, jax.nn.relu(z) if layer.activation == "relu" else z
+        earlier, x = x, activations[layer.activation](z)
     if y.ndim == 2:  # classes
         return -(y * jax.nn.log_softmax(x)).sum(1).mean(), updated
     return ((x[:, 0] - y) ** 2).mean(), updated
@@ -125,8 +132,11 @@ def jax_scan(model, task, **options):
 
     training, (runs, _, features) = task.training, task.inputs["train"].shape
     layers = networks.layers(model, features, task.outputs)
-    adam = optax.adam(training.learning_rate, *training.betas, eps=ADAM_EPSILON)
-    gradient = jax.value_and_grad(_jax_loss, argnums=1, has_aux=True)
+    if training.optimizer == "sgd":
+        optimizer = optax.sgd(training.learning_rate, training.momentum)
+    else:
+        optimizer = optax.adam(training.learning_rate, *training.betas, eps=ADAM_EPSILON)
+    gradient = jax.value_and_grad(partial(_jax_loss, layers), has_aux=True)
 
     def start(key):
         # As in the engines, a bias that batch norm cancels costs nothing.
@@ -138,12 +148,12 @@ def jax_scan(model, task, **options):
             for i, layer in enumerate(layers)
             if layer.norm
         }
-        return parameters, statistics, adam.init(parameters)
+        return parameters, statistics, optimizer.init(parameters)
 
     def step(state, batch):
         parameters, statistics, moments = state
-        (loss, statistics), gradients = gradient(layers, parameters, statistics, *batch)
-        updates, moments = adam.update(gradients, moments)
+        (loss, statistics), gradients = gradient(parameters, statistics, *batch)
+        updates, moments = optimizer.update(gradients, moments)
         return (optax.apply_updates(parameters, updates), statistics, moments), loss
 
     def one_run(state, batches, epochs):
