@@ -6,7 +6,7 @@ import numpy as np
 from filelock import FileLock
 from numba import config, njit
 
-from redescent.engines.fused import compiling
+from redescent.engines import compiling
 
 
 def add_one(values):

@@ -33,7 +33,7 @@ def make_task(training, n, features=3, seed=0, outputs=0):
     return Task(training, inputs, y.astype("f4"), [seed, seed + 1], [seed + 2, seed + 3])
 
 
-def generated(seed, steps):
+def generated(seed, steps, penalty=0):
     """A network, loss, optimiser and schedule, and an n that gives so many steps in one epoch."""
     random = np.random.default_rng(seed)
 
@@ -57,7 +57,7 @@ def generated(seed, steps):
     )
     batch = any_of(8, 16, 17, 20, 21, 33, 50, 52, 53, 64, 66, 130, 300)
     n = batch * steps + (any_of(0, 1, -3) if steps > 1 else 0)
-    outputs = any_of(0, 0, 1, 2, 5, 10)
+    outputs = 0 if penalty else any_of(0, 0, 1, 2, 5, 10)
     training = Training(
         epochs=2,
         batch_size=batch,
@@ -67,6 +67,7 @@ def generated(seed, steps):
         betas=(0.9, 0.99),
         schedule=any_of("constant", "cosine", "inverse_sqrt", "steps"),
         milestones=[1],
+        gradient_penalty=penalty,
         weight_decay=any_of(0, 0.01, 1),
         shuffle=any_of("rows", "batches", "none"),
     )
@@ -143,6 +144,29 @@ def test_twenty_steps(seed):
     np.testing.assert_allclose(fused.inactive_share(), reference.inactive_share())
     if fused._schedule.adam or reference.training.momentum:  # else torch keeps no moment
         np.testing.assert_allclose(fused.moment_norms(), reference.moment_norms(), rtol=1e-3)
+
+
+@pytest.mark.parametrize("seed", [seed for seed in range(200, 220) if seed % 4 < 2])
+def test_the_gradient_penalty(seed):
+    """The seeds are those without batch norm."""
+    assert_one_step_is_right(*generated(seed, steps=1, penalty=0.3))
+    fused, reference = both(*generated(seed, steps=5, penalty=0.3))
+    np.testing.assert_allclose(fused.train(1, 2), reference.train(1, 2), 1e-4)
+    assert_close(fused.weights(), reference.weights(), 1e-3)
+
+
+@pytest.mark.parametrize(
+    ("width", "features", "rows"),
+    [(1, 1, 3), (4, 2, 20), (7, 3, 48), (17, 4, 100), (48, 5, 513), (70, 11, 1100), (9, 32, 64)],
+)
+def test_outputs_and_gradients_of_one_hidden_layer(width, features, rows):
+    model, task = (
+        Mlp(kind="mlp", width=width, init="pytorch"),
+        make_task(Training(), rows, features),
+    )
+    assert_one_step_is_right(model, task)
+    fused, reference = both(model, task)
+    np.testing.assert_allclose(fused.train(1, 4), reference.train(1, 4), 1e-5)
 
 
 def test_large_logits_do_not_overflow():

@@ -4,6 +4,7 @@ import numpy as np
 from numba import njit
 
 from redescent.config.training import Training
+from redescent.engines.compiling import cached
 
 
 def batch_edges(training: Training, n: int) -> np.ndarray:
@@ -18,7 +19,7 @@ def shuffle_unit(training: Training, n: int) -> int:
     return 0 if size == n else {"rows": 1, "batches": size, "none": 0}[training.shuffle]
 
 
-@njit(cache=True)
+@njit
 def _scramble(x: np.uint64) -> np.uint64:
     """SplitMix64's output function."""
     x = (x ^ (x >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
@@ -26,7 +27,7 @@ def _scramble(x: np.uint64) -> np.uint64:
     return x ^ (x >> np.uint64(31))
 
 
-@njit(cache=True, error_model="numpy")
+@cached(error_model="numpy")
 def shuffle(rows: np.ndarray, unit: int, key: np.uint64, epoch: int) -> None:
     """Fill `rows` with the epoch's order.
 

@@ -8,7 +8,7 @@ from redescent.config.block import Block
 from redescent.config.networks import Module, Network
 from redescent.config.table import Table
 from redescent.data.sample import COMMON_ROWS, TEST_PARTS
-from redescent.engines.fused.layout import CHUNK
+from redescent.engines.fused.programs import CHUNK
 from redescent.models import networks
 from redescent.plan.own_code import try_model
 from redescent.runtime.imports import locate

@@ -1,23 +1,19 @@
-"""What all compiled operations share. See layout.py for the arrays, and simd.py for tiles.
-
-A batch is padded to whole registers. `live` is 1 in its real columns and 0 in the rest, where every
-gradient stays zero.
-"""
+"""What all compiled operations share. See operations.py for `work`, and simd.py for tiles."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import numpy as np
 from numba import njit
 
-from redescent.engines.fused.layout import BLOCK, PANEL
+from redescent.engines.fused.layout import BLOCK
+from redescent.engines.fused.operations import PANEL
 from redescent.engines.fused.simd import LANES, REGISTERS, Pointer, load
 
 # Nothing here allocates, and counting references to arrays would cost a tiny step a fifth.
-_OPTIONS: Any = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
-entry_point: Any = njit(**_OPTIONS, cache=True, nogil=True)
-# Python does not call the rest, which therefore need no wrappers.
-_INTERNAL: Any = _OPTIONS | {"no_cpython_wrapper": True}
-compiled: Any = njit(**_INTERNAL)
+OPTIONS: Any = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+# Python calls only the kernel's `run`, so the rest need no wrappers.
+_INTERNAL: Any = OPTIONS | {"no_cpython_wrapper": True}
 inlined: Any = njit(**_INTERNAL, forceinline=True)
 pasted: Any = njit(**_INTERNAL, inline="always")
 """For outer loops, since Numba compiles all that a function calls once more with each caller."""
@@ -31,9 +27,20 @@ class Batch(NamedTuple):
     work: Pointer
     live: Pointer
     panel_size: int
+    region: int
     rows: int
+    share: np.float32  # of a row in the step's loss
     first: bool  # of the chunks that make up one step
     last: bool
+    reported: bool  # else the value of its loss is not needed
+
+
+@inlined
+def term(batch: Batch, op: Any) -> Batch:
+    """A gradient is a sum over the chunks of a step, and over the terms of each."""
+    state, work, live, panel_size, region, rows, share, first, last, reported = batch
+    first, last = first and op.first_term > 0, last and op.last_term > 0
+    return Batch(state, work, live, panel_size, region, rows, share, first, last, reported)
 
 
 @inlined

@@ -8,22 +8,43 @@ from redescent.config.networks import Mlp, Network
 from redescent.config.training import Training
 from redescent.engines.batches import batch_edges, shuffle_unit
 from redescent.engines.ensemble import Task
-from redescent.engines.fused import kernel
-from redescent.engines.fused.layout import ALIGNMENT, PANEL, Layout, aligned_zeros, padded
+from redescent.engines.fused import kernel, programs
+from redescent.engines.fused.layout import ALIGNMENT, BLOCK, Layout, aligned_zeros, padded
+from redescent.engines.fused.operations import PANEL
 from redescent.models import networks
 
 EPOCHS_PER_CALL = 2**16  # each needs memory for its step size
 
 
-def _flat(sets: np.ndarray) -> np.ndarray:
-    """A row for each run, in memory where the kernel may read one register past the end."""
-    copy = np.empty(sets.size + ALIGNMENT, np.float32)[:-ALIGNMENT].reshape(sets.shape)
-    copy[:] = sets
-    return copy.reshape(len(sets), -1)
+def _padded_copy(sets: np.ndarray, unit: int) -> np.ndarray:
+    copy = aligned_zeros(*sets.shape[:2], padded(sets.shape[2], unit))
+    copy[..., : sets.shape[2]] = sets
+    return copy
+
+
+def _by_row(sets: np.ndarray) -> np.ndarray:
+    return _padded_copy(sets, BLOCK)
 
 
 def _by_feature(sets: np.ndarray) -> np.ndarray:
-    return _flat(sets.swapaxes(1, 2))
+    return _padded_copy(sets.swapaxes(1, 2), ALIGNMENT)
+
+
+def _schedule(task: Task) -> kernel.Schedule:
+    training, n = task.training, task.targets.shape[1]
+    adam, decoupled = training.optimizer != "sgd", training.optimizer == "adamw"
+    return kernel.Schedule(
+        edges=batch_edges(training, n),
+        order=np.zeros(n + ALIGNMENT, np.int64),
+        shuffle_unit=shuffle_unit(training, n),
+        keys=np.array(task.order_keys, np.uint64),
+        adam=adam,
+        first_decay=float(training.betas[0] if adam else training.momentum),
+        second_decay=float(training.betas[1]),
+        weight_decay=float(0 if decoupled else training.weight_decay),
+        decoupled_decay=float(training.weight_decay if decoupled else 0),
+        penalty=float(training.gradient_penalty),
+    )
 
 
 class FusedLayers:
@@ -33,11 +54,10 @@ class FusedLayers:
         self, network: list[networks.Layer], initial: Iterable[Mapping[str, np.ndarray]], task: Task
     ) -> None:
         """`initial` has each run's parameters, and may have batch norm's running statistics."""
-        runs, n, features = task.inputs["train"].shape
-        self.training = training = task.training
-        edges, unit = batch_edges(training, n), shuffle_unit(training, n)
+        runs, n = task.targets.shape[:2]
+        self.training, self._schedule = task.training, _schedule(task)
         self.n_parameters = networks.count_parameters(network)
-        self.layout = layout = Layout(network, int(np.diff(edges).max()))
+        self.layout = layout = Layout(network)
         self.states = aligned_zeros(runs, layout.state_size)
         positions = {name: layout.positions(name) for name in layout.shapes}
         for state, tensors in zip(self.states, initial, strict=True):
@@ -46,63 +66,57 @@ class FusedLayers:
             for name, at in layout.statistics.items():
                 state[at] = tensors.get(name, name.endswith("var"))
         self._weights = np.concatenate([at.ravel() for at in positions.values() if at.ndim == 2])
-        self._machine = kernel.Machine(
-            layout.operations,
-            self.states,
-            aligned_zeros(layout.panel_size * layout.capacity // PANEL),
-            layout.live,
-            layout.targets,
-            layout.panel_size,
-            layout.capacity,
-            layout.region,
-            layout.first_vector,
-        )
-        adam, decoupled = training.optimizer != "sgd", training.optimizer == "adamw"
-        self._schedule = kernel.Schedule(
-            edges,
-            np.empty(n, np.int64),
-            unit,
-            np.array(task.order_keys, np.uint64),
-            training.loss == "cross_entropy",
-            adam,
-            float(training.betas[0] if adam else training.momentum),
-            training.betas[1],
-            0.0 if decoupled else training.weight_decay,
-            training.weight_decay if decoupled else 0.0,
-        )
-        self._features, self._outputs, self._target_shape = (
-            features,
-            task.outputs,
-            task.targets.shape[2:],
-        )
+        largest_batch = int(np.diff(self._schedule.edges).max())
+        step = programs.training(layout, self.training, largest_batch)
+        self._trainer = self._machine(step, task.outputs)
+        self._predictor = self._machine(programs.prediction(layout))
         self._inputs = {name: _by_feature(x) for name, x in task.inputs.items()}
-        self._x = _flat(task.inputs["train"]) if unit else self._inputs["train"]
-        self._y = (_flat if unit else _by_feature)(task.targets.reshape(runs, n, -1))
+        self._rows = {name: x.shape[1] for name, x in task.inputs.items()}
+        self._target_shape = task.targets.shape[2:]
+        shuffled = self._schedule.shuffle_unit
+        self._x = _by_row(task.inputs["train"]) if shuffled else self._inputs["train"]
+        self._y = (_by_row if shuffled else _by_feature)(task.targets.reshape(runs, n, -1))
+
+    def _machine(self, program: programs.Program, target_count: int = 0) -> kernel.Machine:
+        panel_size = program.work.end | ALIGNMENT  # odd, like a row of tiles
+        return kernel.Machine(
+            operations=program.table(),
+            states=self.states,
+            work=aligned_zeros(panel_size * program.capacity // PANEL),
+            targets=program.targets,
+            target_count=target_count,
+            panel_size=panel_size,
+            capacity=program.capacity,
+            region=self.layout.region,
+        )
 
     @classmethod
     def preload(cls) -> None:
         """Compile the kernel, or load it from Numba's cache."""
         x = np.zeros((1, 2, 1))
         task = Task(Training(), {"train": x}, x[..., 0], [0], [0])
-        ensemble = FusedEnsemble(Mlp(kind="mlp", width=1), task)
-        ensemble.train(1, 1)
-        ensemble.predict("train", np.arange(1))
+        FusedEnsemble(Mlp(kind="mlp", width=1), task).train(1, 1)
 
     def train(self, first: int, last: int) -> np.ndarray:
-        loss = np.empty(len(self.states))
+        runs, loss = np.arange(len(self.states)), np.empty(len(self.states))
         for start in range(first, last + 1, EPOCHS_PER_CALL):
             rates = self.training.rates(start, min(last, start + EPOCHS_PER_CALL - 1))
-            kernel.train(self._machine, self._schedule, self._x, self._y, start, rates, loss)
+            kernel.run(self._trainer, self._schedule, runs, self._x, self._y, start, rates, loss)
         return loss
 
     def predict(self, inputs: str, runs: np.ndarray) -> np.ndarray:
-        return self._predict(self._machine, self._inputs[inputs], runs)
+        rows, outputs = self._rows[inputs], self.layout.network[-1].outputs
+        out = self._emitted(self._predictor, outputs, runs, self._inputs[inputs], rows)
+        return out.swapaxes(1, 2).reshape(len(runs), rows, *self._target_shape)
 
-    def _predict(self, machine: kernel.Machine, x: np.ndarray, runs: np.ndarray) -> np.ndarray:
-        rows = x.shape[1] // self._features
-        out = np.empty((len(runs), self._outputs, padded(rows, ALIGNMENT)), np.float32)
-        kernel.predict(machine, runs, x, out)
-        return out[..., :rows].swapaxes(1, 2).reshape(len(runs), rows, *self._target_shape)
+    def _emitted(
+        self, machine: kernel.Machine, units: int, runs: np.ndarray, x: np.ndarray, rows: int
+    ) -> np.ndarray:
+        """Of shape (runs, units, rows), from one epoch in which all rows make one step."""
+        out = np.empty((len(runs), units, x.shape[2]), np.float32)
+        schedule = self._schedule._replace(edges=np.array([0, rows]), shuffle_unit=0)
+        kernel.run(machine, schedule, runs, x, out, 1, np.zeros(1), np.empty(len(runs)))
+        return out[..., :rows]
 
     def tensors(self, run: int) -> dict[str, np.ndarray]:
         """A copy of a run's parameters, and of batch norm's running statistics."""
@@ -118,17 +132,15 @@ class FusedLayers:
         return self.states[:, self._weights]
 
     def inactive_share(self) -> np.ndarray:
-        units = self.layout.relu_rows()
-        if not len(units):
+        units = sum(layer.outputs for layer in self.layout.network if layer.activation == "relu")
+        if not units:
             return np.full(len(self.states), np.nan)
-        rows = np.lib.stride_tricks.sliding_window_view(self._machine.work, PANEL)
-        active = np.zeros((len(self.states), len(units)), bool)
-        for run, x in enumerate(self._inputs["train"].reshape(len(active), self._features, -1)):
-            machine = self._machine._replace(states=self.states[run : run + 1])
-            for start in range(0, x.shape[1], PANEL):  # `work` keeps one chunk's activations
-                chunk = x[None, :, start : start + PANEL]
-                self._predict(machine, _flat(chunk), np.zeros(1, np.int64))
-                active[run] |= (rows[units, : chunk.shape[2]] > 0).any(1)
+        machine, runs = self._machine(programs.relu_units(self.layout)), np.arange(len(self.states))
+        active = np.zeros((len(runs), units), bool)
+        for start in range(0, self._rows["train"], PANEL):  # all rows at once would fill the memory
+            x = self._inputs["train"][..., start : start + PANEL].copy()
+            rows = min(PANEL, self._rows["train"] - start)
+            active |= (self._emitted(machine, units, runs, x, rows) > 0).any(2)
         return 1 - active.mean(1)
 
     def state(self) -> dict[str, np.ndarray]:

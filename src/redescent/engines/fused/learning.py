@@ -14,7 +14,8 @@ from redescent.engines.fused.batch import (
     place,
     units_at,
 )
-from redescent.engines.fused.layout import BLOCK, PANEL, TILE
+from redescent.engines.fused.layout import BLOCK, TILE
+from redescent.engines.fused.operations import PANEL
 from redescent.engines.fused.simd import (
     GROUP,
     LANES,
@@ -37,7 +38,6 @@ TILE_REGISTERS = TILE // LANES
 class Update(NamedTuple):
     """Adam, or SGD with momentum, at one step."""
 
-    region: int
     adam: bool
     rate: np.float32  # with the first moment's bias correction
     first_decay: np.float32
@@ -50,8 +50,10 @@ class Update(NamedTuple):
 
 
 @inlined
-def _update_register(parameters: Pointer, gradient: Pointer, rule: Update, adam: bool) -> None:
-    first, second = parameters + rule.region, parameters + 2 * rule.region
+def _update_register(
+    parameters: Pointer, gradient: Pointer, region: int, rule: Update, adam: bool
+) -> None:
+    first, second = parameters + region, parameters + 2 * region
     w = vector(parameters, LANES)
     g = vector(gradient, LANES) + rule.weight_decay * w
     step = rule.first_decay * vector(first, LANES) + rule.first_gain * g
@@ -64,27 +66,27 @@ def _update_register(parameters: Pointer, gradient: Pointer, rule: Update, adam:
 
 
 @inlined
-def update(parameters: Pointer, gradients: Pointer, size: int, rule: Update) -> None:
+def update(parameters: Pointer, gradients: Pointer, size: int, region: int, rule: Update) -> None:
     if rule.adam:  # once, and not for each register
         for at in range(0, size, LANES):
-            _update_register(parameters + at, gradients + at, rule, np.bool_(True))
+            _update_register(parameters + at, gradients + at, region, rule, np.bool_(True))
     else:
         for at in range(0, size, LANES):
-            _update_register(parameters + at, gradients + at, rule, np.bool_(False))
+            _update_register(parameters + at, gradients + at, region, rule, np.bool_(False))
 
 
 @inlined
-def add_gradient(batch: Batch, gradient: Pointer, terms: Any) -> None:
+def add_gradient(batch: Batch, gradient: Pointer, total: Any) -> None:
     """For BLOCK biases or other parameters that wait for the end of the step."""
-    total = totals(terms)
     store(gradient, total if batch.first else total + vector(gradient, BLOCK), 0)
 
 
 def _weight_gradient(width: int) -> Any:
     @inlined
-    def gradient(op: Any, batch: Batch, w: Pointer, dw: Pointer, region: int) -> None:
+    def gradient(op: Any, batch: Batch, w: Pointer, dw: Pointer) -> None:
         """dW = dy xᵀ, for `width` rows of tiles."""
-        x, regrouped, row_of_tiles, rows = op.x, op.regrouped, op.row_of_tiles, batch.rows
+        x, regrouped, row_of_tiles, rows = op.x, op.scratch, op.row_of_tiles, batch.rows
+        region = batch.region
         for k in range(0, op.inputs, BLOCK):
             for row in range(width):  # so that the moments arrive while the products are summed
                 prefetch(w + (region + row * row_of_tiles + k * BLOCK))
@@ -125,28 +127,30 @@ def _regroup(batch: Batch, dy: Pointer, regrouped: Pointer) -> Any:
 @inlined
 def learn_linear(op: Any, batch: Batch, rule: Update) -> None:
     """Find dW and db = Σ dy. A few rows of W's tiles at a time are updated, while in the cache."""
-    gradients, row_of_tiles, inputs = 3 * rule.region, op.row_of_tiles, op.inputs
+    gradients, row_of_tiles, inputs = 3 * batch.region, op.row_of_tiles, op.inputs
     row, rows = 0, -(-op.outputs // BLOCK)
     while row < rows:
         width = next_width(rows - row)
         for i in range(width):
             unit = (row + i) * BLOCK
-            dy, regrouped = op.dy + unit * PANEL, op.regrouped + i * LANES
+            dy, regrouped = op.dy + unit * PANEL, op.scratch + i * LANES
             sums = _regroup(batch, batch.work + dy, batch.work + regrouped)
             if op.learns_bias:
-                add_gradient(batch, batch.state + (gradients + op.bias + unit), sums)
+                add_gradient(batch, batch.state + (gradients + op.bias + unit), totals(sums))
         w = batch.state + (op.weight + row * row_of_tiles)
         # Gradients that need not outlive these rows all use the same few cache lines.
         dw = (batch.state if batch.first and batch.last else w) + gradients
         if width == 4:
-            _four(op, batch, w, dw, rule.region)
+            _four(op, batch, w, dw)
         elif width == 3:
-            _three(op, batch, w, dw, rule.region)
+            _three(op, batch, w, dw)
         elif width == 2:
-            _two(op, batch, w, dw, rule.region)
+            _two(op, batch, w, dw)
         else:
-            _one(op, batch, w, dw, rule.region)
+            _one(op, batch, w, dw)
         if batch.last:
             for i in range(width):
-                update(w + i * row_of_tiles, dw + i * row_of_tiles, inputs * BLOCK, rule)
+                update(
+                    w + i * row_of_tiles, dw + i * row_of_tiles, inputs * BLOCK, batch.region, rule
+                )
         row += width

@@ -4,7 +4,8 @@ import sys
 from typing import Any
 
 from redescent.engines.fused.batch import Batch, for_each_width, inlined, next_width, pasted
-from redescent.engines.fused.layout import BLOCK, PANEL, TILE
+from redescent.engines.fused.layout import BLOCK, TILE
+from redescent.engines.fused.operations import PANEL
 from redescent.engines.fused.simd import (
     GROUP,
     LANES,
@@ -125,7 +126,7 @@ def _backward(width: int) -> Any:
     return backward
 
 
-def _across_batch(strip: Any) -> Any:
+def across_batch(strip: Any) -> Any:
     one, two, three, four = for_each_width(strip)
 
     @pasted
@@ -148,4 +149,4 @@ def _across_batch(strip: Any) -> Any:
     return product
 
 
-linear, linear_backward = _across_batch(_forward), _across_batch(_backward)
+linear, linear_backward = across_batch(_forward), across_batch(_backward)

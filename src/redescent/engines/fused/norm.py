@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from redescent.engines.fused.batch import Batch, inlined, place, units_at
-from redescent.engines.fused.layout import ALIGNMENT, BLOCK, PANEL, padded
+from redescent.engines.fused.layout import ALIGNMENT, BLOCK, padded
+from redescent.engines.fused.operations import PANEL
 from redescent.engines.fused.simd import LANES, maximum, spread, sqrt, store, totals, vector, zeros
 from redescent.models.networks import NORM_EPSILON, NORM_MOMENTUM
 
@@ -14,11 +15,14 @@ _padded = inlined(padded)
 
 @inlined
 def normalise(op: Any, batch: Batch, training: bool) -> None:
-    """y = γ (x − mean) / SD + β. The deviation x − mean replaces x."""
+    """y = γ (x − mean) / SD + β. The deviation x − mean replaces x.
+
+    op.scratch takes the batch's mean, variance, 1/SD and γ/SD.
+    """
     rows, live, units = batch.rows, batch.live, op.outputs
     x, y, size = batch.work + op.x, batch.work + op.y, _padded(units, ALIGNMENT)
     gamma, beta, share = batch.state + op.weight, batch.state + op.bias, np.float32(1 / rows)
-    running, statistics = batch.state + op.running_statistics, batch.work + op.batch_statistics
+    running, statistics = batch.state + op.running_statistics, batch.work + op.scratch
     inverse_sd, scale = statistics + 2 * size, statistics + 3 * size
     mean = statistics if training else running
     if training:
@@ -56,14 +60,17 @@ def normalise(op: Any, batch: Batch, training: bool) -> None:
 
 
 @inlined
-def normalise_backward(op: Any, batch: Batch, region: int) -> None:
+def normalise_backward(op: Any, batch: Batch) -> None:
     """dβ = Σ dy and dγ = Σ dy x̂; then dx = γ/SD · (dy − (dβ + x̂ dγ) / rows) replaces dy."""
     rows, live, units = batch.rows, batch.live, op.outputs
     deviation, dy = batch.work + op.x, batch.work + op.dy
     size, share = _padded(units, ALIGNMENT), np.float32(1 / rows)
-    level = batch.work + op.batch_statistics  # the mean and variance are no longer needed
+    level = batch.work + op.scratch  # the mean and variance are no longer needed
     slope, inverse_sd, scale = level + size, level + 2 * size, level + 3 * size
-    d_gamma, d_beta = batch.state + (op.weight + 3 * region), batch.state + (op.bias + 3 * region)
+    d_gamma, d_beta = (
+        batch.state + (op.weight + 3 * batch.region),
+        batch.state + (op.bias + 3 * batch.region),
+    )
     for unit in range(0, units, BLOCK):
         sums, products = zeros(BLOCK, 1), zeros(BLOCK, 1)
         for column in range(0, rows, LANES):

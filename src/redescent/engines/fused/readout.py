@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from redescent.engines.fused.batch import Batch, inlined, place, units_at
-from redescent.engines.fused.layout import BLOCK, PANEL
+from redescent.engines.fused.layout import BLOCK
 from redescent.engines.fused.learning import add_gradient
+from redescent.engines.fused.operations import PANEL
 from redescent.engines.fused.simd import (
     LANES,
     spread,
@@ -32,7 +33,7 @@ def read_out(op: Any, batch: Batch) -> None:
 
 
 @inlined
-def read_out_backward(op: Any, batch: Batch, region: int) -> None:
+def read_out_backward(op: Any, batch: Batch) -> None:
     """db = Σ dy, dw = Σ dy x and dx = w dy."""
     w, x, dx, dy = (
         batch.state + op.weight,
@@ -41,7 +42,7 @@ def read_out_backward(op: Any, batch: Batch, region: int) -> None:
         batch.work + op.dy,
     )
     if op.learns_bias:
-        db, sums = batch.state + (op.bias + 3 * region), zeros(1, 1)
+        db, sums = batch.state + (op.bias + 3 * batch.region), zeros(1, 1)
         for column in range(0, batch.rows, LANES):
             sums += vector(dy + place(batch, column), LANES)
         store(db, totals(sums) if batch.first else totals(sums) + db[0], 0)
@@ -55,4 +56,5 @@ def read_out_backward(op: Any, batch: Batch, region: int) -> None:
             if hidden:
                 back = where_positive(values, weights * d) if masked else weights * d
                 store(dx + (unit * PANEL + c), back, PANEL)
-        add_gradient(batch, w + (3 * region + unit), products)
+        if op.learns_weight:
+            add_gradient(batch, w + (3 * batch.region + unit), totals(products))

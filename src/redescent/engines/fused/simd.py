@@ -7,27 +7,19 @@ operation is unrolled.
 
 import operator
 from collections.abc import Callable
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
 from llvmlite import binding, ir
-from numba import config, extending, types
+from numba import extending, types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
+from redescent.engines.compiling import processor
 from redescent.engines.fused.layout import BLOCK
 
-
-def _cpu_features() -> list[str]:
-    """Those that Numba compiles for, which its environment variables can override."""
-    name, features = vars(config)["CPU_NAME"], vars(config)["CPU_FEATURES"]
-    if features is not None:
-        return features.split(",")
-    return [] if name else binding.get_host_cpu_features().flatten().split(",")
-
-
-LANES = 16 if "+avx512f" in _cpu_features() else 8
+LANES = 16 if "+avx512f" in processor().features else 8
 """Floats in a register. On Arm, LLVM makes each of ours from two of the processor's 32."""
 REGISTERS = 2 * LANES
 GROUP = LANES // BLOCK
@@ -72,6 +64,10 @@ def _at(builder: Any, pointer: Any, *steps: tuple[Any, int]) -> Any:
 
 def _load(builder: Any, pointer: Any, tile: Tile) -> Any:
     return builder.load(builder.bitcast(pointer, tile.register.as_pointer()), align=4)
+
+
+def _column(builder: Any, tile: Tile, value: Any, j: int) -> list[Any]:
+    return [builder.extract_value(value, i * tile.columns + j) for i in range(tile.rows)]
 
 
 def _cell_by_cell(tile: Tile, cell: Callable[..., Any]) -> Callable[..., Any]:
@@ -156,6 +152,69 @@ def store(typing: Any, pointer: Any, tile: Any, row_step: Any = None) -> Any:
             builder.store(builder.extract_value(value, k), at, align=4)
 
     return types.void(pointer, tile, types.int64), generate
+
+
+@intrinsic
+def gathered(typing: Any, pointer: Any, step: Any, rows: Any, first: Any) -> Any:
+    """A column whose i-th register holds, in lane k, the float at rows[first + k]·step + i."""
+    tile, piece = Tile(BLOCK, 1), Tile(1, 1, BLOCK)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        start, down, array, at = arguments
+        indices = builder.gep(context.make_array(rows)(context, builder, array).data, [at])
+
+        def joined(lanes: range) -> Any:
+            if len(lanes) == 1:
+                row = builder.load(builder.gep(indices, [_INDEX(lanes[0])]))
+                return _load(builder, builder.gep(start, [builder.mul(row, down)]), piece)
+            a, b = joined(lanes[: len(lanes) // 2]), joined(lanes[len(lanes) // 2 :])
+            return _shuffle(builder, a, b, range(2 * a.type.count))
+
+        def mixed(a: Any, b: Any, picks: tuple[int, ...]) -> Any:
+            """The same picks from each BLOCK lanes, where those of b count from BLOCK."""
+            offsets = [pick % BLOCK + pick // BLOCK * LANES for pick in picks]
+            return _shuffle(builder, a, b, (g + k for g in range(0, LANES, BLOCK) for k in offsets))
+
+        a, b, c, d = (joined(range(k, LANES, BLOCK)) for k in range(BLOCK))
+        columns = [
+            mixed(mixed(a, b, pairs), mixed(c, d, pairs), half)
+            for pairs in ((0, 4, 1, 5), (2, 6, 3, 7))
+            for half in ((0, 1, 4, 5), (2, 3, 6, 7))
+        ]
+        return cgutils.pack_array(builder, columns, tile.register)
+
+    return tile(pointer, types.int64, rows, types.int64), generate
+
+
+_SIGNS = ir.IntType(LANES)
+
+
+@intrinsic
+def store_signs(typing: Any, pointer: Any, tile: Any) -> Any:
+    """A bit for each positive lane. Register (i, j) has the place of the float j·LANES + i."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        for k, (i, j) in enumerate(tile.cells):
+            register = builder.extract_value(arguments[1], k)
+            positive = builder.fcmp_ordered(">", register, tile.register(None))
+            at = builder.gep(arguments[0], [_INDEX(j * LANES + i)])
+            builder.store(
+                builder.bitcast(positive, _SIGNS), builder.bitcast(at, _SIGNS.as_pointer())
+            )
+
+    return types.void(pointer, tile), generate
+
+
+@intrinsic
+def where_signs(typing: Any, pointer: Any, tile: Any) -> Any:
+    """A column of one register's copies, each zero but where `store_signs` has set a bit."""
+
+    def cell(builder: Any, i: int, j: int, start: Any, value: Any) -> Any:
+        at = builder.bitcast(builder.gep(start, [_INDEX(i)]), _SIGNS.as_pointer())
+        positive = builder.bitcast(builder.load(at), ir.VectorType(ir.IntType(1), LANES))
+        return builder.select(positive, builder.extract_value(value, 0), tile.register(None))
+
+    return Tile(BLOCK, 1)(pointer, tile), _cell_by_cell(Tile(BLOCK, 1), cell)
 
 
 @intrinsic
@@ -350,18 +409,27 @@ def _merged(builder: Any, registers: list[Any]) -> Any:
 
 @intrinsic
 def totals(typing: Any, tile: Any) -> Any:
-    """One register whose k-th lane is the sum of the tile's k-th register."""
-    count = len(tile.cells)
+    """For each column, one register whose k-th lane is the sum of the column's k-th register."""
 
     def cell(builder: Any, i: int, j: int, value: Any) -> Any:
-        total = _merged(builder, [builder.extract_value(value, k) for k in range(count)])
-        while (half := total.type.count // 2) >= count:
+        total = _merged(builder, _column(builder, tile, value, j))
+        while (half := total.type.count // 2) >= tile.rows:
             halves = (_shuffle(builder, total, total, range(k, k + half)) for k in (0, half))
             total = builder.fadd(*halves)
         return total
 
-    result = Tile(1, 1, count)
+    result = Tile(1, tile.columns, tile.rows)
     return result(tile), _cell_by_cell(result, cell)
+
+
+@intrinsic
+def number(typing: Any, tile: Any) -> Any:
+    """A tile's first float."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.extract_element(builder.extract_value(arguments[0], 0), _INDEX(0))
+
+    return types.float32(tile), generate
 
 
 @intrinsic
@@ -379,12 +447,14 @@ def group_totals(typing: Any, tile: Any) -> Any:
 
 @intrinsic
 def sum_rows(typing: Any, tile: Any) -> Any:
-    """The sum of a column's registers, lane by lane."""
+    """The sum of each column's registers, lane by lane."""
 
     def cell(builder: Any, i: int, j: int, value: Any) -> Any:
-        return reduce(builder.fadd, (builder.extract_value(value, k) for k in range(tile.rows)))
+        add = partial(builder.fadd, flags=["contract"])
+        return reduce(add, _column(builder, tile, value, j))
 
-    return Tile(1, 1)(tile), _cell_by_cell(Tile(1, 1), cell)
+    result = Tile(1, tile.columns)
+    return result(tile), _cell_by_cell(result, cell)
 
 
 # Denormal numbers

@@ -6,11 +6,14 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from filelock import FileLock, Timeout
-from numba import config, typeof
+from llvmlite import binding
+from numba import config, njit, typeof
 from numba.core import event
+
+from redescent.runtime.digests import code_digest, digest
 
 LONGEST_WAIT = 60  # seconds
 
@@ -29,7 +32,38 @@ class _OnlyFromCache(event.Listener):
         pass
 
 
+class Processor(NamedTuple):
+    triple: str
+    name: str
+    features: list[str]
+
+
+def processor() -> Processor:
+    """What Numba compiles for, which its environment variables can override."""
+    name, features = vars(config)["CPU_NAME"], vars(config)["CPU_FEATURES"]
+    if features is None:
+        features = "" if name else binding.get_host_cpu_features().flatten()
+    name = name or binding.get_host_cpu_name()
+    return Processor(binding.get_process_triple(), name, features.split(","))
+
+
+def cached(**options: Any) -> Callable[[Any], Any]:
+    """Like `njit(cache=True)`, but each processor and version of the sources has files of its own.
+
+    Numba numbers a function's versions in one index, so two machines that compile at once may write
+    the same file, and each load the other's code. It also misses edits to other modules.
+    """
+
+    def decorate(function: Any) -> Any:
+        function.__qualname__ += "_" + digest(processor(), code_digest(function.__module__))
+        return njit(cache=True, **options)(function)
+
+    return decorate
+
+
 def compiled_once(function: Any) -> Callable[..., None]:
+    """For a cached function that is always called with arguments of the same types."""
+
     def call(*arguments: Any) -> None:
         if not function.overloads:
             signature = tuple(map(typeof, arguments))
