@@ -69,7 +69,13 @@ def one_core(avx2, cache):
 
 
 def seconds(work, *arguments):
-    """Of processor time, which leaves out the turns of other programs."""
+    start = time.perf_counter()
+    work(*arguments)
+    return time.perf_counter() - start
+
+
+def processor_seconds(work, *arguments):
+    """Without the turns of other programs."""
     start = time.process_time()
     work(*arguments)
     return time.process_time() - start
@@ -92,7 +98,9 @@ def peak_meter():
     memory, turns = np.zeros(12 * LANES, np.float32), 10**7
     spin(memory, 1)
     # The best of three, as a peer's threads may still be freeing its memory.
-    return lambda: 24 * LANES * turns / min(seconds(spin, memory, turns) for _ in range(3))
+    return lambda: (
+        24 * LANES * turns / min(processor_seconds(spin, memory, turns) for _ in range(3))
+    )
 
 
 class Case:
@@ -149,14 +157,14 @@ class Trial:
         task, start = case.task(runs), time.process_time()
         self.train, self.runs = trainer(case.model, task), runs
         self.loss = float(self.train(1)[0])
-        first, epoch = time.process_time() - start, seconds(self.train, 1)
+        first, epoch = time.process_time() - start, processor_seconds(self.train, 1)
         self.seconds_to_start = max(first - epoch, 0)
         self.epochs = math.ceil(CALL_SECONDS / epoch)
         self.steps = self.epochs * case.steps * runs
         self.quickest = min(self.step_seconds() for _ in range(3))
 
     def step_seconds(self):
-        return seconds(self.train, self.epochs) / self.steps
+        return processor_seconds(self.train, self.epochs) / self.steps
 
 
 def report(names, chosen, avx2):

@@ -1,6 +1,7 @@
-"""A process that is stuck while it compiles holds nobody up for long."""
+"""Processes and machines that share Numba's cache."""
 
 import getpass
+from types import FunctionType
 
 import numpy as np
 from filelock import FileLock
@@ -24,3 +25,15 @@ def test_a_held_lock_delays_only_a_cold_cache_and_says_so(tmp_path, monkeypatch,
         compiling.compiled_once(njit(cache=True)(add_one))(values)
         assert not capsys.readouterr().err
     assert values[0] == 2
+
+
+def test_two_processors_share_no_file_of_the_cache(tmp_path, monkeypatch):
+    """Nodes of a cluster share the cache but not the lock, so each may find the cache empty."""
+    names = []
+    for processor in "haswell", "generic":
+        monkeypatch.setattr(config, "CPU_NAME", processor)
+        monkeypatch.setattr(config, "CACHE_DIR", str(tmp_path / processor))
+        compiling.cached()(FunctionType(add_one.__code__, globals()))(np.zeros(1))
+        names.append({path.name for path in (tmp_path / processor).rglob("*.nb?")})
+    assert len(names[0]) == len(names[1]) == 2
+    assert not names[0] & names[1]

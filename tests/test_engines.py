@@ -157,7 +157,7 @@ def test_the_gradient_penalty(seed):
 
 @pytest.mark.parametrize(
     ("width", "features", "rows"),
-    [(1, 1, 3), (4, 2, 20), (7, 3, 48), (17, 4, 100), (48, 5, 513), (70, 11, 1100), (9, 32, 64)],
+    [(1, 1, 8), (4, 2, 20), (7, 3, 48), (17, 4, 100), (48, 5, 513), (70, 11, 1100), (9, 32, 260)],
 )
 def test_outputs_and_gradients_of_one_hidden_layer(width, features, rows):
     model, task = (

@@ -13,6 +13,7 @@ from redescent.config.networks import Mlp
 from redescent.config.training import Training
 from redescent.errors import InputError
 from redescent.models import networks
+from redescent.plan.planner import make_plan
 
 
 def trainings(model=(), parent=(), **study):
@@ -87,3 +88,25 @@ def test_settings_stay_with_their_optimiser_through_extends_and_sweeps():
     (heavy,) = trainings(parent={"optimizer": "sgd"}, training={"momentum": 0.9})
     both = trainings(training={"momentum": 0.9}, sweep={"training.optimizer": ["adam", "sgd"]})
     assert both == [Training(), heavy]
+
+
+def planned_engines(model, training, classes=None):
+    data = {"d": DATA | ({"classes": classes} if classes else {})}
+    study = {"data": "d", "models": ["m"], "sample_sizes": [20], "draws": 2, "training": training}
+    plan = make_plan({"data": data, "models": {"m": model}, "studies": {"s": study}, "run": ["s"]})
+    steps = plan.needed(["studies/s/history.nc"]).values()
+    return {step.settings["engine"].split(":")[1] for step in steps if "engine" in step.settings}
+
+
+def test_the_gradient_penalty_needs_one_target_and_is_fused_without_batch_norm():
+    model, training = {"kind": "mlp", "width": 3}, {"gradient_penalty": 0.1}
+    assert planned_engines(model, training) == {"FusedEnsemble"}
+    assert planned_engines(model | {"batch_norm": True}, training) == {"TorchEnsemble"}
+    with pytest.raises(InputError, match="needs one numeric target"):
+        planned_engines(model, training, classes=3)
+
+
+@pytest.mark.parametrize("training", [{"optimizer": "adamw"}, {"schedule": "cosine"}])
+def test_gradient_descent_refuses_what_its_closed_form_lacks(training):
+    with pytest.raises(InputError, match="its closed form"):
+        planned_engines({"kind": "gradient_descent"}, training)

@@ -145,6 +145,8 @@ class GradientDescent(OnInputs):
             return "its closed form needs `training: {loss: squared_error}`"
         if training.schedule != "constant":
             return "its closed form needs `training: {schedule: constant}`"
+        if training.optimizer == "adamw":
+            return "its closed form takes plain steps, not those of `optimizer: adamw`"
         return super().fault(features, training, n)
 
 

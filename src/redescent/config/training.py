@@ -61,7 +61,7 @@ class Training(Settings):
     """Added to each parameter's gradient, times the parameter. `adamw` instead shrinks each
     parameter by this share of the step size."""
     gradient_penalty: Annotated[NonNegative, SINGLE_PRECISION] = 0.0
-    """C of equation (6): the weight of the input gradient's mean L1 norm. Needs `torch`."""
+    """C of equation (6): the weight of the input gradient's mean L1 norm."""
     shuffle: Literal["rows", "batches", "none"] = "rows"
     """Each epoch has new batches, the same batches in a new order, or the same order."""
     patience: Epochs = 20

@@ -47,9 +47,12 @@ def choose_engine(asked: str, cell: Block, obstacle: str = "") -> str:
     """The `obstacle` is what a user's module has and the fused engine has not."""
     if cell.training is None or not isinstance(cell.model, Trained):
         return "classical"
+    penalised = cell.training.gradient_penalty > 0
     needs = {
         f"a module with {obstacle}": bool(obstacle),
-        "`gradient_penalty`": cell.training.gradient_penalty > 0,
+        "`gradient_penalty` on a module of your own": penalised and isinstance(cell.model, Module),
+        "`gradient_penalty` with batch norm": penalised
+        and getattr(cell.model, "batch_norm", False),
         "`device: cuda`": cell.device == "cuda",
     }
     reasons = [reason for reason, applies in needs.items() if applies]

@@ -98,10 +98,11 @@ def _on_engine(run: Run, parameters: float, units: float, batch_norm: bool) -> C
     row_seconds = 20e-9 + 45e-12 * parameters
     evaluated = len(recorded_epochs(epochs)) * run.rows + min(epochs, 500) * block.test_size
     seconds = (steps * max(batch, 32) + evaluated / 3) * row_seconds + evaluated * 4e-9
+    effort = 3 if block.training.gradient_penalty else 1
     if run.engine == "fused":
         at_once = batch if batch_norm else min(batch, CHUNK)
-        return Cost(seconds, 48e-6 * parameters, shared_megabytes=300 + 20e-6 * units * at_once)
-    effort = 3 if block.training.gradient_penalty else 1
+        shared = 300 + 20e-6 * effort * units * at_once
+        return Cost(effort * seconds, 48e-6 * parameters, shared_megabytes=shared)
     megabytes = (48 * parameters + 24 * effort * units * max(batch, 512)) / 1e6
     if block.device == "cuda":
         # Guessed, for a modest GPU: 10 TFLOP/s and 0.5 ms a graph. The CPU shuffles and scores.

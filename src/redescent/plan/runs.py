@@ -161,6 +161,8 @@ class Runs:
             block = self._block(label, n, test_size)
             if fault := block.model.fault(extent.features, block.training, n):
                 raise self._refusal(f"model {label}: {fault}")
+            if block.model.trained and grid.training.gradient_penalty and extent.outputs > 1:
+                raise self._refusal("`gradient_penalty` needs one numeric target")
             obstacle = self._try(block)
             if fault := task_fault(block.model, grid.data.classifies):
                 raise self._refusal(f"model {label}: {fault}")

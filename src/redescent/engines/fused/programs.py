@@ -9,6 +9,8 @@ from redescent.engines.fused.operations import INPUTS, LIVE, NONE, PANEL, ROW, D
 CHUNK = 128
 """Without batch norm, larger batches pass in chunks of so many rows, which stay in the cache."""
 SHALLOW_CHUNK, SHALLOW_INPUTS = 512, 32
+SHALLOW_ROWS_PER_INPUT = 8
+"""With fewer, the sums across lanes in shallow.py cost more than it saves."""
 SMOOTH = {"tanh": Do.TANH, "gelu": Do.GELU}
 WEIGHTED = Do.LINEAR, Do.READOUT
 
@@ -113,6 +115,8 @@ def _add_penalty(program: Program) -> list[Operation]:
     weight's share is the slope at its end times the tangent at its start. A smooth activation
     also adds f″ × slope × tangent to the gradient that passes through it.
     """
+    if any(layer.norm for layer in program.network) or program.network[-1].outputs > 1:
+        raise ValueError("the kernel's gradient penalty needs one output, and no batch norm")
     forward = [
         op._replace(dx=program.units(op.outputs)) if op.kind not in WEIGHTED else op
         for op in program.operations
@@ -147,7 +151,8 @@ def _add_penalty(program: Program) -> list[Operation]:
 
 def training(layout: Layout, settings: Training, largest_batch: int) -> Program:
     program, penalised = Program(layout), settings.gradient_penalty > 0
-    shallow = not penalised and _merge_if_shallow(program)
+    tall = largest_batch >= SHALLOW_ROWS_PER_INPUT * layout.network[0].inputs
+    shallow = tall and not penalised and _merge_if_shallow(program)
     forward = len(program.operations)
     penalty = _add_penalty(program) if penalised else []
     backward = [step for op in program.operations[:forward][::-1] for step in _backward(op)]
