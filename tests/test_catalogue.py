@@ -5,12 +5,14 @@ import re
 import pytest
 import yaml
 from folders import config
+from pictures import faults, words
 
 import redescent
 from redescent.analysis import catalogue
 from redescent.analysis.declaration import Analysis, Figure
 from redescent.config.config import SHIPPED
 from redescent.config.files import read
+from redescent.figures.style import StyledFigure
 from redescent.plan.pages import TEMPLATES
 from redescent.plan.planner import make_plan
 from redescent.runtime import serial
@@ -23,30 +25,50 @@ NETWORKS = {
     "draws": 5,
     "training": {"epochs": 3},
 }
-ON_NETWORKS = [name for name in catalogue.ANALYSES if name not in ("closed_form", "best_rate")]
+NEED_OTHERS = "closed_form", "best_rate", "loss_descent"
+ON_NETWORKS = [name for name in catalogue.ANALYSES if name not in NEED_OTHERS]
 STUDIES = {
     "networks": NETWORKS | {"analyses": ON_NETWORKS, "figures": [*catalogue.EXTRA_FIGURES]},
     "control": {"extends": "optimal_ridge", "draws": 5, "sample_sizes": [5, 9, 20]},
+    "classes": {
+        "extends": "networks",
+        "data": "signs",
+        "sample_sizes": [8],
+        "analyses": ["descent"],
+        "ladder": {"one_hot": {"training.loss": "squared_error"}},
+    },
     "rates": {
         "extends": "networks",
         "sample_sizes": [6, 8],
-        "analyses": ["best_rate", "bias_variance", *catalogue.MEASURES],
+        "analyses": ["best_rate", "bias_variance", "descent", "bounded_descent", "stopped_descent"],
         "sweep": {"training.learning_rate": [0.01, 0.03, 0.1]},
     },
 }
 
 
-def test_every_analysis_and_figure_gives_its_output_and_its_sentences(tmp_path):
+def test_every_analysis_and_figure_gives_its_output_and_its_sentences(tmp_path, monkeypatch):
     models = {"nets": {"kind": "mlp", "width": [2, 4, 8]}}
     own = {"results": str(tmp_path), "run": [*STUDIES], "models": models, "studies": STUDIES}
-    plan = make_plan(own)
+    own["data"] = {"signs": {"kind": "friedman", "snr": 2, "classes": 2}}
+    plan = make_plan(own | {"figures": {"width": 3.3}})
     steps = plan.needed(plan.to_build())
     drawings = {plan.captions[path]: path for path in steps if path in plan.captions}
     analyses = {**catalogue.ANALYSES, **catalogue.COMPARISONS}
     declared = [*catalogue.EXTRA_FIGURES.values(), catalogue.CURVES]
     declared += [figure for analysis in analyses.values() for figure in analysis.figures.values()]
     figures = [drawings[figure.caption] for figure in declared]
+    save, unfit = StyledFigure.savefig, []
+
+    def inspected(figure, path, **options):
+        save(figure, path, **options)
+        if path.suffix == ".png":
+            names = [text for text in words(figure) if re.search(r"[_\[]|\bnets\b", text)]
+            unfit.extend((path.name, fault) for fault in (*faults(figure), *names))
+            assert figure.get_figwidth() == 3.3
+
+    monkeypatch.setattr(StyledFigure, "savefig", inspected)
     serial.build(plan, figures)
+    assert not unfit, "\n".join(map(str, unfit))
     for path in figures:
         assert (tmp_path / path).stat().st_size > 5000, path
     for name, results in redescent.run(own).items():

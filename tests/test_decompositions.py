@@ -111,7 +111,7 @@ def test_a_curve_without_a_significant_peak_is_given_its_bound(peaked, answer):
     terms = [peaked[name] for name in BOTH]
     result = second_descent.analyse(flat.assign(answer=("curve", [answer])), *terms)
     assert "up to 30% could have been missed" in result["sentence"].item()
-    note = draw_second_descent(result, *terms).axes[0].texts[-1].get_text()
+    note = draw_second_descent(result, *terms).axes[0].texts[-1].get_text().replace("\n", " ")
     assert note == f"{answer}; a rise and fall of up to 30% could have been missed"
 
 
@@ -120,7 +120,7 @@ def test_along_a_penalty_the_second_descent_runs_to_the_smallest(peaked):
     result = second_descent.analyse(peaked["descent"].assign(peak=("curve", [0.01])), *terms)
     assert set(zip(result["peak"].values, result["end"].values, strict=True)) == {(0.01, 0)}
     np.testing.assert_array_equal(result["change"], peaked["second_descent"]["change"])
-    assert draw_second_descent(result, *terms).axes[0].get_title("left").startswith("falls")
+    assert draw_second_descent(result, *terms).axes[0].texts[-1].get_text().startswith("falls")
 
 
 def test_variants_with_different_numbers_of_draws_are_compared_on_those_they_share(peaked):
@@ -130,7 +130,7 @@ def test_variants_with_different_numbers_of_draws_are_compared_on_those_they_sha
     assert set(rows["draws"]) == {8}
     assert set(rows.query("quantity == 'geometric_test_mse'")["change"]) == {1}
     assert not rows["verdict"].isin(["rises", "falls"]).any()
-    assert "8 to 31 draws" in error_parts.draw_variants("", variants).axes[0].get_title("left")
+    assert "8 to 31 draws" in error_parts.draw_variants(variants).get_suptitle()
 
 
 @pytest.mark.parametrize(

@@ -26,12 +26,13 @@ def test_an_entry_without_a_label_gets_its_name_in_words():
 
 def test_labels_survive_extends_and_ladders_and_belong_to_one_entry():
     rungs = {"a": {"model.features": [1, 2.0], "label": "Few_er"}, "b": {"data.snr": 9}}
+    rungs["start"] = {"label": "First"}
     own = config(label="Parent")
     own["models"]["line"]["label"], own["data"]["d"]["label"] = "Line $", "My data"
     own["studies"]["child"] = {"extends": "s", "ladder": rungs}
     found = labels(own, "child")
     assert (labels(own).study("s"), found.study("child")) == ("Parent", "Child")
-    assert [*found.variants.values()] == ["Start", "Few_er", "B"]
+    assert [*found.variants.values()] == ["First", "Few_er", "B"]
     assert (found.data("d"), found.model("line[2]")) == ("My data", "Line $, 2 features")
 
 

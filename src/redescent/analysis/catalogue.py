@@ -44,11 +44,21 @@ TRUTH: Requirement = (
 )
 SIZES: Requirement = lambda v: len(v.grid.sample_sizes) > 1, "several sample sizes"
 
+MARKS = "A triangle marks a significant peak, and a dashed upright where training error vanishes."
+PANEL_VERDICTS = "descents=panel_descents losses=panel_loss_descents"
+
+
+def _marked(**settings: str) -> Callable[[Any], dict[str, Any]]:
+    """These settings, and the training error below which a figure marks interpolation."""
+    return lambda v: settings | {"tolerance": v.study.descent.tolerance}
+
+
 CURVES = Figure(
     "curves:draw",
-    "summaries=panel_summaries descents=panel_descents",
+    f"summaries=panel_summaries {PANEL_VERDICTS}",
+    _marked(),
     caption="Test and training error: geometric means over draws, with pointwise intervals. The"
-    " legend gives each curve's answer, and a triangle marks a significant peak.",
+    f" legend gives each curve's answer. {MARKS}",
 )
 BY_EPOCH = Figure(
     "error_parts:draw_epochs",
@@ -79,7 +89,12 @@ def _verdict(name: str, caption: str = "", *requires: Requirement) -> Analysis:
     def judged(v: Any) -> dict[str, str]:
         return {"variable": VERDICTS[name](v.grid).variable}
 
-    beside = Figure("curves:draw_beside", f"summary descent={name}", judged, caption=caption)
+    beside = Figure(
+        "curves:draw_beside",
+        f"summary descent={name}",
+        lambda v: judged(v) | _marked()(v),
+        caption=caption,
+    )
     return Analysis(
         "descent",
         settings=lambda v: judged(v) | dict(v.study.descent),
@@ -90,18 +105,25 @@ def _verdict(name: str, caption: str = "", *requires: Requirement) -> Analysis:
     )
 
 
+def _side_by_side(name: str, caption: str, *requires: Requirement, axis: str = "") -> Figure:
+    def settings(v: Any) -> dict[str, Any]:
+        return _marked(variable=VERDICTS[name](v.grid).variable, setting=v.swept, axis=axis)(v)
+
+    reads = f"summaries=each_summary descent={name} losses=loss_descent"
+    return Figure("ladders:draw", reads, settings, requires, caption=f"{caption} {MARKS}")
+
+
 def _verdicts_side_by_side(name: str) -> Analysis:
-    figure = Figure(
-        "ladders:draw",
-        f"summaries=each_summary descent={name}",
-        lambda v: {"variable": VERDICTS[name](v.grid).variable, "setting": v.swept},
-        caption="The error and its answer under each setting. A triangle marks a significant peak.",
-    )
+    caption = "The error and its answer under each setting. A ladder's changes add up."
+    figures = {name: _side_by_side(name, caption)}
+    if name == "loss_descent":  # which the figure of `descent` shows
+        caption = "Each model's error rate and loss along epochs, under each setting."
+        figures = {"epochs": _side_by_side("descent", caption, NETWORK, axis="epoch")}
     return Analysis(
         "descent.across_variants",
         f"descents=each_{name}",
         rule="compare_variants",
-        figures={name: figure},
+        figures=figures,
         sentences="descent:descent",
     )
 
@@ -115,7 +137,7 @@ ANALYSES = {
     ),
     "loss_descent": _verdict(
         "loss_descent",
-        "The share of test rows in the wrong class, beside the loss that training minimises.",
+        "",
         (lambda v: has_error_rate(v.grid.data), "classes"),
     ),
     "stopped_descent": _verdict(
@@ -153,6 +175,7 @@ ANALYSES = {
             "emc_peak": Figure(
                 "emc_peak:draw",
                 "emc_peak summary",
+                _marked(),
                 caption="Test error, and the EMC at each significant peak against its sample size.",
             )
         },
@@ -196,6 +219,7 @@ ANALYSES = {
             "closed_form": Figure(
                 "closed_form:draw",
                 "closed_form summary",
+                _marked(),
                 caption="Mean test error, and its closed form, which is infinite next to p = n.",
             )
         },
@@ -293,7 +317,6 @@ COMPARISONS = {
             "effects": Figure(
                 "error_parts:draw_variants",
                 "bias_variance=each_bias_variance complexity=each_complexity",
-                lambda v: {"setting": v.swept},
                 caption=f"What each setting does to the error and its parts. {GEOMETRIC}",
             )
         },
@@ -305,24 +328,25 @@ COMPARISONS = {
 EXTRA_FIGURES = {
     "epochs": Figure(
         "curves:draw",
-        "summaries descents=panel_descents",
-        lambda v: {"axis": "epoch"},
+        f"summaries {PANEL_VERDICTS}",
+        _marked(axis="epoch"),
         requires=(NETWORK,),
         caption="Each model's test and training error along epochs.",
     ),
     "sizes": Figure(
         "curves:draw",
-        "summaries descents=panel_descents",
-        lambda v: {"axis": "model"},
+        f"summaries {PANEL_VERDICTS}",
+        _marked(axis="model"),
         requires=((lambda v: len(v.grid.models) > 1, "several models"),),
         caption="Test and training error along model size, for each sample size.",
     ),
     "map": Figure(
         "surface:draw_map",
-        "summary",
-        lambda v: {"threshold": v.study.descent.tolerance},
+        "summary descent loss=loss_descent",
+        _marked(),
         requires=(NETWORK, (lambda v: len(v.grid.models) > 1, "several models")),
-        caption="Test error over model size and epoch. Past the contour, training interpolates.",
+        caption="Test error over model size and epoch. Past the contour, training interpolates."
+        " Each shade covers about the same area.",
     ),
     "moments": Figure(
         "thesis:draw_moments",

@@ -120,8 +120,9 @@ def plot(curves: Curves, axis: str = "") -> Figure:
     names = [measure.variable for measure in reversed(main_errors(runs.attrs))]
     shown = runs.assign({name: histories.recorded(runs, name) for name in names})
     means = summary.analyse(shown if axis == "epoch" else histories.ended(shown))
+    means.attrs["study_settings"] = runs.attrs.get("study_settings", "{}")
     figure = error_curves.draw([means], {means.attrs["study"]: verdict(runs)}, axis)
-    for axes, name in zip(figure.axes, names, strict=True):
+    for axes, name in zip((figure.axes[0], figure.axes[-1]), names, strict=True):
         if name in runs and (column := runs[name].attrs.get("column", name)) != name:
             axes.set_ylabel(column)
     return displayable(figure)

@@ -11,6 +11,7 @@ from pydantic_core import ErrorDetails
 
 from redescent.config.base import Name, Positive, Settings, Several, Whole, no_such, suggestion
 from redescent.config.data import Data
+from redescent.config.figures import Figures
 from redescent.config.models import Model
 from redescent.config.studies import AnyStudy
 from redescent.config.training import still_read
@@ -41,6 +42,8 @@ class Config(Settings):
     """A study that is expected to take longer is refused."""
     max_gigabytes: Positive = 50
     """A study that is expected to write more is refused."""
+    figures: Figures = Field(default_factory=Figures)
+    """How all figures look; see [figures.md](../docs/figures.md)."""
     data: dict[Name, Data] = Field(default_factory=dict)
     """Data sets, by name."""
     models: dict[Name, Model] = Field(default_factory=dict)

@@ -5,10 +5,17 @@ from typing import Annotated
 
 from pydantic import Field
 
-from redescent.config.base import Number
+from redescent.config.base import Number, Settings, Several
 from redescent.labels import Labels
 
-Inches = Annotated[Number, Field(ge=2.5, le=20)]
+PAGE_WIDTH = 7.0
+
+
+class Figures(Settings):
+    style: Several[str] = Field(default_factory=list)
+    """Matplotlib's style names or .mplstyle files, laid over the project's own style in order."""
+    width: Annotated[Number, Field(ge=2.5, le=20)] = PAGE_WIDTH
+    """In inches. Text keeps its size, and panels that no longer fit move to the next row."""
 
 
 @dataclass(frozen=True)
@@ -17,5 +24,4 @@ class Look:
 
     labels: Labels = field(default_factory=Labels)
     styles: tuple[str, ...] = ()
-    """Matplotlib's names or .mplstyle files, laid over the project's own style in this order."""
-    width: float | None = None
+    width: float = PAGE_WIDTH

@@ -11,6 +11,7 @@ from pydantic_core import to_jsonable_python
 
 from redescent.config.base import OneOf, Settings
 from redescent.config.config import ROOT, SECTIONS, Config
+from redescent.config.figures import Figures
 
 README = ROOT / "config" / "README.md"
 MARK = "<!-- The rest is written by `python -m redescent.config.reference`. -->\n"
@@ -20,6 +21,7 @@ WORDS = {int: "whole number", float: "number", str: "text", bool: "`true`, `fals
 
 def updated(readme: str) -> str:
     parts = [f"{readme.partition(MARK)[0]}{MARK}\n## Top level", _table(Config)]
+    parts += ["## `figures`", _table(Figures)]
     for section in SECTIONS:
         kinds = _settings_in(Config.model_fields[section].annotation)
         parts.append(f"## `{section}`")

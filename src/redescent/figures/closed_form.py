@@ -4,19 +4,24 @@ import xarray as xr
 from matplotlib.figure import Figure
 
 from redescent.analysis.cuts import main_axis
-from redescent.figures.lines import finish, lines, study_title
-from redescent.figures.style import band, coloured, panels, styled, with_legend
+from redescent.figures.error_panel import TOLERANCE, draw_errors
+from redescent.figures.layout import finished, panels
+from redescent.figures.lines import lines, study_title
+from redescent.figures.style import coloured, styled
+from redescent.labels import Labels
 from redescent.measures import TEST
 
 
 @styled
-def draw(closed_form: xr.Dataset, summary: xr.Dataset) -> Figure:
+def draw(
+    closed_form: xr.Dataset, summary: xr.Dataset, tolerance: float = TOLERANCE, *, labels: Labels
+) -> Figure:
     axis = main_axis(summary)
-    figure, (axes,) = panels(1, height=3.5)
-    for line, colour in coloured(lines(summary.assign(exact=closed_form["exact"]), axis)):
-        if len(line.x):
-            band(axes, line.x, line.values["test_mse_mean"], color=colour, label=line.label)
-            axes.plot(line.x, line.values["exact"], "k--", linewidth=0.9, label="closed form")
-    finish(axes, summary, axis, TEST.variable)
-    axes.set(ylabel="Mean test MSE", title=study_title(summary))
-    return with_legend(figure, 4)
+    means = summary.assign(test_mse=summary["test_mse_mean"], exact=closed_form["exact"])
+    found = coloured(line for line in lines(means, axis, labels) if len(line.x))
+    figure, (axes,) = panels(1, height=3)
+    draw_errors(axes, found, axis, TEST.variable, tolerance)
+    for line, _ in found:
+        axes.plot(line.x, line.values["exact"], "k-.", linewidth=0.9, label="closed form")
+    axes.set_ylabel("Mean test MSE")
+    return finished(figure, study_title(summary, axis, labels))

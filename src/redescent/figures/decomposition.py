@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -20,39 +19,45 @@ from redescent.figures.error_parts import (
     stack,
     term_panel,
 )
-from redescent.figures.lines import Line, interval_note, label_x
-from redescent.figures.style import COLOURS, band, logarithmic, panels, styled, with_legend
+from redescent.figures.layout import finished, grid, write_above
+from redescent.figures.lines import Line, label_x, study_title
+from redescent.figures.style import SHADE, band, logarithmic, styled
+from redescent.labels import Labels
 from redescent.report.sentences import decomposition as say
 
 SENSITIVITIES = {
     "degrees_of_freedom": ("degrees of freedom", "black"),
-    "geometric_effective_parameters": ("effective parameters at test inputs", COLOURS[3]),
+    "geometric_effective_parameters": ("effective parameters at test inputs", "C3"),
 }
 IN_DESCENT = {
     "geometric_test_mse": "black",
-    "complexity": COLOURS[2],
-    "geometric_variance": COLOURS[1],
-    "geometric_effective_parameters": COLOURS[3],
+    "complexity": "C2",
+    "geometric_variance": "C1",
+    "geometric_effective_parameters": "C3",
 }
 
 
 def _rows(
-    result: xr.Dataset, columns: int, height: float, extra: float
+    result: xr.Dataset, labels: Labels, columns: int, height: float, narrowest: float = 2.1
 ) -> tuple[Figure, list[tuple[Line, Any]]]:
-    """Each curve along the main axis, with its panels. The `extra` inches are for the legend."""
+    """Each curve along the main axis, with its panels."""
     axis = main_axis(result)
-    found = list(curves(result, axis))
-    figure, axes = panels(columns * len(found), columns, height + extra / len(found))
-    rows = list(zip(found, np.reshape(axes, (-1, columns)), strict=True))
+    found = list(curves(result, axis, labels))
+    figure, axes = grid(len(found), columns, height, narrowest)
+    rows = list(zip(found, axes, strict=True))
     for line, row in rows:
         for panel in row:
             label_x(panel, line.values, axis)
     return figure, rows
 
 
+def _titled(figure: Figure, result: xr.Dataset, labels: Labels) -> Figure:
+    return finished(figure, study_title(result, main_axis(result), labels))
+
+
 @styled
-def draw_bias_variance(bias_variance: xr.Dataset) -> Figure:
-    figure, rows = _rows(bias_variance, 2, height=2.4, extra=0.7)
+def draw_bias_variance(bias_variance: xr.Dataset, *, labels: Labels) -> Figure:
+    figure, rows = _rows(bias_variance, labels, 2, height=2.3)
     for line, (left, right) in rows:
         values = line.values
         floor = known(values, "noise", "bias2") or ["bias2_and_noise"]
@@ -63,21 +68,21 @@ def draw_bias_variance(bias_variance: xr.Dataset) -> Figure:
         left.plot(line.x, estimate(values["total"]), "k_-", linewidth=0.9, label="their sum")
         left.plot(line.x, estimate(values["test_mse"]), "ko", mfc="none", ms=5, label="test MSE")
         logarithmic(left)
-        left.set(ylabel="Squared error", title=f"{line.label} ({interval_note(bias_variance)})")
+        left.set(ylabel="Squared error", title=line.label)
 
         split = values["variance_data"].notnull().equals(values["variance"].notnull())
         names = *floor, *(("variance_data", "variance_training") if split else ("variance",))
         stack(right, line, {k: estimate(values[k]) / estimate(values["total"]) for k in names})
         right.set(ylabel="Share of the sum", ylim=(0, 1))
-    return with_legend(figure, 4)
+    return _titled(figure, bias_variance, labels)
 
 
 @styled
-def draw_complexity(complexity: xr.Dataset) -> Figure:
-    figure, rows = _rows(complexity, 3, height=2.2, extra=0.8)
+def draw_complexity(complexity: xr.Dataset, *, labels: Labels) -> Figure:
+    figure, rows = _rows(complexity, labels, 3, height=2.2)
     for line, (sides, routes, counts) in rows:
         _sides(sides, line)
-        sides.set(ylabel="Squared error", title=f"{line.label} ({interval_note(complexity)})")
+        sides.set(ylabel="Squared error", title=line.label)
         _routes(routes, line)
         for name in known(line.values, *SENSITIVITIES):
             label, colour = SENSITIVITIES[name]
@@ -86,7 +91,7 @@ def draw_complexity(complexity: xr.Dataset) -> Figure:
         for panel in sides, routes, counts:
             if not panel.has_data():
                 panel.set_axis_off()
-    return with_legend(figure, 4)
+    return _titled(figure, complexity, labels)
 
 
 def _sides(axes: Axes, line: Line) -> None:
@@ -105,7 +110,7 @@ def _routes(axes: Axes, line: Line) -> None:
         return
     # Without f, `complexity` is that of equation (5), and there is no gap between the routes.
     if known(values, "route_gap") or not known(values, "complexity_by_df"):
-        term_panel(axes, line, "complexity", color=COLOURS[2], label="complexity by (4)")
+        term_panel(axes, line, "complexity", color="C2", label="complexity by (4)")
     if known(values, "complexity_by_df"):
         style = {"color": "black", "linestyle": "--", "marker": "x", "linewidth": 0.9}
         term_panel(axes, line, "complexity_by_df", label="complexity by (5)", **style)
@@ -115,10 +120,11 @@ def _routes(axes: Axes, line: Line) -> None:
 
 @styled
 def draw_second_descent(
-    second_descent: xr.Dataset, bias_variance: xr.Dataset, complexity: xr.Dataset
+    second_descent: xr.Dataset, bias_variance: xr.Dataset, complexity: xr.Dataset, *, labels: Labels
 ) -> Figure:
     result = merged(bias_variance, complexity)
-    figure, rows = _rows(result, len(IN_DESCENT), height=2.1, extra=0.4)
+    figure, rows = _rows(result, labels, len(IN_DESCENT), height=1.8, narrowest=1.6)
+    notes = {}
     for line, row in rows:
         changes = _changes(line, second_descent)
         for panel, (name, colour) in zip(row, IN_DESCENT.items(), strict=True):
@@ -131,14 +137,12 @@ def draw_second_descent(
             panel.set_ylabel(TITLES[name])
             if change := changes.get(name):
                 span = change["peak"], change["end"]
-                panel.axvspan(*span, color="0.93", zorder=0, label="second descent")
-                panel.set_title(say.change(change).replace(" (", "\n("), fontsize=7)
-        top = {"xy": (0, 1), "xycoords": "axes fraction", "textcoords": "offset points"}
-        row[0].annotate(line.label, xytext=(0, 26), fontweight="bold", **top)
+                panel.axvspan(*span, label="second descent", **SHADE)
+                notes[panel] = say.change(change)
         if not changes:
-            note = say.without_descent(_verdict(line, second_descent))
-            row[0].annotate(note, xytext=(0, 12), in_layout=False, **top)
-    return with_legend(figure)
+            notes[row[0]] = say.without_descent(_verdict(line, second_descent))
+    write_above(figure, notes, {row[0]: line.label for line, row in rows})
+    return _titled(figure, result, labels)
 
 
 def _changes(line: Line, result: xr.Dataset) -> dict[str, Any]:

@@ -1,22 +1,28 @@
 """Where the peak lies, against EMC."""
 
+from typing import Any
+
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from redescent.figures.lines import draw_line, finish, lines, study_title
-from redescent.figures.style import GUIDE, coloured, logarithmic, panels, styled, with_legend
-from redescent.measures import TEST
+from redescent.figures.error_panel import TOLERANCE, draw_errors
+from redescent.figures.layout import finished, grid
+from redescent.figures.lines import lines, study_title
+from redescent.figures.style import GUIDE, SHADE, coloured, logarithmic, styled
+from redescent.labels import Labels
+from redescent.measures import main_errors
 
 
 @styled
-def draw(emc_peak: xr.Dataset, summary: xr.Dataset) -> Figure:
-    figure, (curves, scatter, ratios) = panels(3, 3, height=3.5, width=1.3)
+def draw(
+    emc_peak: xr.Dataset, summary: xr.Dataset, tolerance: float = TOLERANCE, *, labels: Labels
+) -> Figure:
+    figure, ((curves, scatter, ratios),) = grid(1, 3, height=2.6)
     axis = "model" if summary.sizes["model"] > 2 else "n"
-    palette = {}
-    for line, colour in coloured(lines(summary, axis), ordered=True):
-        draw_line(curves, line, TEST.variable, None, colour, line.label.split(", ")[-1])
-        palette[line.label] = colour
+    found = coloured(lines(summary, axis, labels), ordered=True)
+    draw_errors(curves, found, axis, main_errors(summary.attrs)[1].variable, tolerance)
+    palette = {_name(line.identity): colour for line, colour in found}
     for k in range(emc_peak.sizes["curve"]):
         one = emc_peak.isel(curve=k)
         n, emc = one["n"].values, one["emc"].values
@@ -31,21 +37,26 @@ def draw(emc_peak: xr.Dataset, summary: xr.Dataset) -> Figure:
             scatter.plot([], [], marker, color="0.4", label=f"peak along {along}")
     reach, near = summary["n"].values[[0, -1]], emc_peak.attrs["near"]
     scatter.plot(reach, reach, label="EMC = n", **GUIDE | {"linestyle": "--"})
-    scatter.fill_between(reach, reach / near, reach * near, color="0.93", zorder=0)
-    finish(curves, summary, axis, TEST.variable)
-    curves.set_title(study_title(summary))
+    scatter.fill_between(reach, reach / near, reach * near, **SHADE)
+    curves.set_title("Test error")
+    unit, is_share = emc_peak.attrs.get("error_scale_source", "σ²"), "classes" in summary.attrs
     scatter.set(
         xlabel="Training rows n",
         ylabel="EMC at the peak",
-        title=f"ε = {emc_peak.attrs['epsilon']:g}; grey: within {near:g}×",
+        title=f"With ε = {emc_peak.attrs['epsilon']:g}{'' if is_share else f' × {unit}'}",
     )
     logarithmic(scatter)
-    ratios.axhspan(1 / near, near, color="0.93", zorder=0)
+    ratios.axhspan(1 / near, near, label=f"within a factor of {near:g}", **SHADE)
     ratios.axhline(1, **GUIDE | {"linestyle": "--"})
     logarithmic(ratios)
-    unit = emc_peak.attrs.get("error_scale_source", "σ²")
-    ratios.set(xlabel=f"ε / {unit}", ylabel="EMC / n at the peak", title="By threshold")
-    return with_legend(figure, 5)
+    ratios.set(ylabel="EMC / n at the peak", title="By threshold")
+    ratios.set_xlabel("Threshold ε" if is_share else f"ε / {unit}")
+    return finished(figure, study_title(summary, axis, labels))
+
+
+def _name(identity: dict[str, Any]) -> str:
+    """As the result names this curve."""
+    return identity.get("model") or f"{identity.get('family')}, n = {identity.get('n', 0):,}"
 
 
 def _draw_ratios(axes: Axes, ratios: xr.DataArray, place: float, colour: str, marker: str) -> None:

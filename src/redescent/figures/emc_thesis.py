@@ -9,16 +9,17 @@ from matplotlib.figure import Figure
 
 from redescent.analysis.thesis.author import FIRST_EMC_EPOCH, LAST_EMC
 from redescent.figures.emc_panels import EMC_LABEL, draw_emc, informative_epsilons, mark_sizes_tried
-from redescent.figures.style import COLOURS, GUIDE, band, panels
+from redescent.figures.layout import finished, inside, panels
+from redescent.figures.style import GUIDE, band
 
-AS_RUN, OTHER, WHOLE_SET = COLOURS[:3]
+AS_RUN, OTHER, WHOLE_SET = "C0", "C1", "C2"
+TITLE = "Effective model complexity (EMC): the largest sample that training fits"
 BLUES = AS_RUN, "#3B3FA0", "#101840"
 
 
 def draw(as_run: xr.Dataset, others: dict[str, xr.Dataset]) -> Figure:
     """Each result is of one model. `others` has at most one, by its label."""
-    figure, (rule, ours, loss, epsilon) = panels(4, height=2.6, width=1.2)  # a slide's shape
-    figure.suptitle("Effective model complexity (EMC): the largest sample that training fits")
+    figure, (rule, ours, loss, epsilon) = panels(4, height=2.3, narrowest=3.2)
     studies = [("as run", as_run, AS_RUN), *((name, one, OTHER) for name, one in others.items())]
     for label, one, colour in studies:
         _draw_rule(rule, one, label, colour)
@@ -34,23 +35,24 @@ def draw(as_run: xr.Dataset, others: dict[str, xr.Dataset]) -> Figure:
         _note(axes, "▴ the largest sample tried is fitted", (left, sizes.max()), (6, 4), "0.35")
         _note(axes, "▾ none is", (left, sizes.min()), (6, -10), "0.35")
     for axes in rule, ours, epsilon:
-        axes.set(ylabel=EMC_LABEL, ylim=(-15, 1.12 * sizes.max()))
+        axes.set(ylabel=EMC_LABEL, ylim=(-15, 1.15 * sizes.max()))
     along_epochs: dict[str, Any] = {"xlabel": "Epoch", "xlim": (ours.get_xlim()[0], 1.03 * last)}
     rule.set(title="a  The thesis's rule (its Figure 3.6)", **along_epochs)
     ours.set(title="b  Our estimate as run: mean batch loss ≤ ε", **along_epochs)
     loss.set(title=f"c  The loss behind the rule, at epoch {last}", xlabel="Training rows n")
-    epsilon.set(title=f"d  Our estimate by threshold, as run, at epoch {last}")
-    rule.legend(loc="upper left")
+    epsilon.set(title=f"d  Ours as run, by threshold, at epoch {last}")
+    inside(rule, loc="upper left")
     loss.axhline(1, **GUIDE)
     _note(loss, "the thesis's threshold σ", (sizes.max(), 1), (0, -9), "0.35", "right")
     loss.plot([], [], "--", color="0.3", linewidth=0.9, label="without dead runs")
-    loss.set(ylabel="Mean batch loss / σ", ylim=(0, 2 * loss.dataLim.ymax))
-    loss.legend(loc="upper center")
-    return figure
+    loss.set(ylabel="Mean batch loss / σ", ylim=(0, 1.5 * loss.dataLim.ymax))
+    inside(loss, loc="upper center")
+    return finished(figure, TITLE)
 
 
 def _note(axes: Axes, text: str, at: Any, offset: Any, colour: str, align: str = "left") -> None:
-    axes.annotate(text, at, offset, textcoords="offset points", color=colour, ha=align, size=7.5)
+    words: dict[str, Any] = {"color": colour, "ha": align, "size": "small"}
+    axes.annotate(text, at, offset, textcoords="offset points", **words)
 
 
 def _draw_rule(axes: Axes, one: xr.Dataset, label: str, colour: str) -> None:
@@ -95,9 +97,9 @@ def _draw_epsilon(axes: Axes, one: xr.Dataset) -> None:
     for measure, (label, colour) in measures.items():
         emc = shown.sel(measure=measure)
         draw_emc(axes, emc["epsilon"].values * sigma, emc, sizes, color=colour, label=label)
-    axes.set_xlabel(f"Threshold ε / σ   (σ is {1 / sigma:.1f} times the noise variance σ²)")
+    axes.set_xlabel(f"Threshold ε / σ (σ is {1 / sigma:.1f} × the noise variance)")
     axes.margins(x=0)
-    axes.legend(loc="lower right", bbox_to_anchor=(1, 0.1))
+    inside(axes, loc="lower right", bbox_to_anchor=(1, 0.1))
 
 
 def _draw_loss(axes: Axes, one: xr.Dataset, label: str, colour: str) -> None:

@@ -8,31 +8,22 @@ import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator
 
 from redescent.analysis.cuts import UNSWEPT, main_axis
-from redescent.figures.lines import Line, interval_note, label_x, lines
-from redescent.figures.style import (
-    COLOURS,
-    GUIDE,
-    band,
-    coloured,
-    logarithmic,
-    panels,
-    styled,
-    tick_label,
-    with_legend,
-)
+from redescent.figures.layout import finished, panel_width, panels
+from redescent.figures.lines import Line, comparison_title, label_x, lines, study_title
+from redescent.figures.style import GUIDE, band, coloured, logarithmic, styled, tick_label
+from redescent.labels import Labels
 
 TERMS = {
     "noise": ("noise", "0.7"),
-    "bias2": ("bias²", COLOURS[0]),
-    "bias2_and_noise": ("bias² + noise", COLOURS[0]),
-    "variance": ("variance", COLOURS[1]),
-    "variance_data": ("variance from the data", COLOURS[1]),
-    "variance_training": ("variance from training", COLOURS[4]),
-    "train_mse": ("training error", COLOURS[5]),
-    "complexity": ("complexity", COLOURS[2]),
+    "bias2": ("bias²", "C0"),
+    "bias2_and_noise": ("bias² + noise", "C0"),
+    "variance": ("variance", "C1"),
+    "variance_data": ("variance from the data", "C1"),
+    "variance_training": ("variance from training", "C4"),
+    "train_mse": ("training error", "C5"),
+    "complexity": ("complexity", "C2"),
 }
 TITLES = {
     "geometric_test_mse": "Test MSE",
@@ -53,11 +44,11 @@ def known(values: xr.Dataset, *names: str) -> list[str]:
     return [name for name in names if name in values and np.isfinite(estimate(values[name])).any()]
 
 
-def curves(result: xr.Dataset, axis: str) -> Iterator[Line]:
+def curves(result: xr.Dataset, axis: str, labels: Labels) -> Iterator[Line]:
     """Models outside any sweep make a curve of their own. A label counts its diverged runs."""
     swept = (result["family"] != UNSWEPT).values
     groups = [result.isel(model=chosen) for chosen in (swept, ~swept) if chosen.any()]
-    for line in (line for group in groups for line in lines(group, axis)):
+    for line in (line for group in groups for line in lines(group, axis, labels)):
         yield replace(line, label=with_diverged(line.label, line.values))
 
 
@@ -72,10 +63,11 @@ def stack(
     """A bar at each point of the curve, of these terms one on another."""
     places, bottom = np.arange(len(line.x)), np.zeros(len(line.x))
     for name, height in heights.items():
-        label, colour = TERMS.get(name, (name, COLOURS[2]))
+        label, colour = TERMS.get(name, (name, "C2"))
         axes.bar(places + shift, height, width, bottom, color=colour, label=label, linewidth=0)
         bottom = bottom + height
-    shown = places[:: -(-len(places) // 10)]
+    room = 10 if shift else int(np.clip(3 * panel_width(axes), 3, 10))
+    shown = places[:: -(-len(places) // room)]
     axes.set_xticks(shown, [tick_label(x) for x in line.x[shown]], rotation=90 if shift else 0)
 
 
@@ -85,10 +77,7 @@ def term_panel(axes: Axes, line: Line, name: str, **style: Any) -> None:
 
 
 def _scale(axes: Axes, name: str) -> None:
-    """For a term's panel, which is too narrow for many ticks."""
     logarithmic(axes, "xy" if name.startswith("geometric") else "x")
-    if axes.get_xscale() == "log" and axes.dataLim.x1 > 30 * axes.dataLim.x0:
-        axes.xaxis.set_major_locator(LogLocator(numticks=4))
 
 
 def merged(bias_variance: xr.Dataset | None, complexity: xr.Dataset | None) -> xr.Dataset:
@@ -114,7 +103,7 @@ def _overlay(found: Sequence[Line], result: xr.Dataset, axis: str, ordered: bool
     names = [name for name in TITLES if any(known(line.values, name) for line in found)]
     names = [name for name in names if name != "bias2_and_noise" or "bias2" not in names]
     names = names or [name for name in TITLES if name in result][:1]
-    figure, axes = panels(len(names), columns=3 if len(names) > 4 else 2, height=2.4)
+    figure, axes = panels(len(names), 3 if len(names) > 4 else 2, 2.1, narrowest=1.6)
     for panel, name in zip(axes, names, strict=True):
         for line, colour in coloured(found, ordered):
             band(panel, line.x, line.values[name], color=colour, label=line.label)
@@ -123,18 +112,18 @@ def _overlay(found: Sequence[Line], result: xr.Dataset, axis: str, ordered: bool
             mark_noise(panel, result)
         label_x(panel, result, axis)
         panel.set_ylabel(TITLES[name])
-    axes[0].set_title(interval_note(result))
-    return with_legend(figure, 5 if ordered else 3)
+    return figure
 
 
 @styled
 def draw_epochs(
-    bias_variance: xr.Dataset | None = None, complexity: xr.Dataset | None = None
+    bias_variance: xr.Dataset | None = None, complexity: xr.Dataset | None = None, *, labels: Labels
 ) -> Figure:
     result = merged(bias_variance, complexity).sortby("n").isel(n=[-1])
-    found = list(curves(result, "epoch"))
+    found = list(curves(result, "epoch", labels))
     moving = [line for line in found if not _is_flat(line.values)]
-    return _overlay(moving or found, result, "epoch", ordered=True)
+    figure = _overlay(moving or found, result, "epoch", ordered=True)
+    return finished(figure, study_title(result, "epoch", labels))
 
 
 def _is_flat(values: xr.Dataset) -> bool:
@@ -143,9 +132,10 @@ def _is_flat(values: xr.Dataset) -> bool:
 
 @styled
 def draw_variants(
-    setting: str,
     bias_variance: dict[str, xr.Dataset] | None = None,
     complexity: dict[str, xr.Dataset] | None = None,
+    *,
+    labels: Labels,
 ) -> Figure:
     results = {
         label: merged((bias_variance or {}).get(label), (complexity or {}).get(label))
@@ -154,8 +144,7 @@ def draw_variants(
     first = next(iter(results.values()))
     axis, found = main_axis(first), []
     for label, result in results.items():
-        name = (f"{setting} = {label}" if setting else label).replace("_", " ")
-        found += [replace(line, label=f"{name} ({line.label})") for line in curves(result, axis)]
+        name, own = labels.variant(label), curves(result, axis, labels)
+        found += [replace(line, label=f"{name} ({line.label})") for line in own]
     figure = _overlay(found, first, axis, ordered=False)
-    figure.axes[0].set_title(interval_note(*results.values()))
-    return figure
+    return finished(figure, comparison_title([*results.values()], labels))

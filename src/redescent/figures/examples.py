@@ -3,13 +3,16 @@
 import xarray as xr
 from matplotlib.figure import Figure
 
+from redescent.figures.layout import finished, panels
 from redescent.figures.lines import interval_note
-from redescent.figures.style import GUIDE, band, coloured, logarithmic, panels, styled, with_legend
+from redescent.figures.style import GUIDE, band, coloured, logarithmic, styled
+from redescent.figures.units import Unit
+from redescent.labels import Labels
 
 DISTANCES = {
-    "train_distance": "From the identity,\non the training rows",
-    "from_minimum_rank": "From the minimum-rank map,\non fresh inputs",
-    "from_identity": "From the identity,\non fresh inputs",
+    "train_distance": "From the identity on the training rows",
+    "from_minimum_rank": "From the minimum-rank map on fresh inputs",
+    "from_identity": "From the identity on fresh inputs",
 }
 SVM_TERMS = {
     "nonzero": "Non-zero weights",
@@ -22,22 +25,23 @@ SVM_TERMS = {
 
 
 @styled
-def draw_autoencoder(autoencoder: xr.Dataset) -> Figure:
-    figure, axes = panels(3, columns=3, height=2.9, sharey=True)
+def draw_autoencoder(autoencoder: xr.Dataset, *, labels: Labels) -> Figure:
+    figure, axes = panels(3, columns=3, height=2.2, sharey=True)
     for panel, (name, title) in zip(axes, DISTANCES.items(), strict=True):
         for network, colour in coloured(autoencoder["network"].values):
             one = autoencoder.sel(network=network)
-            label = f"{network.replace('_', ' ')}: {one['verdict'].item()}"
+            label = f"{labels.model(network)}: {one['verdict'].item()}"
             band(panel, one["step"].values, one[name], color=colour, label=label, marker=None)
         logarithmic(panel, "x")
         panel.set(xlabel="Step", title=title)
-    axes[0].set(ylabel=f"Distance ({interval_note(autoencoder)})", ylim=(-0.02, None))
-    return with_legend(figure, 2)
+        if panel.get_subplotspec().is_first_col():
+            panel.set_ylabel("Distance")
+    return finished(figure, f"What an autoencoder learns ({interval_note(autoencoder)})")
 
 
 @styled
 def draw_sparse_svm(sparse_svm: xr.Dataset) -> Figure:
-    figure, axes = panels(len(SVM_TERMS), columns=3, height=2.3)
+    figure, axes = panels(len(SVM_TERMS), columns=3, height=2, narrowest=1.6)
     dimensions = sparse_svm["dimension"].values
     for panel, (name, title) in zip(axes, SVM_TERMS.items(), strict=True):
         for penalty, colour in coloured(sparse_svm["penalty"].values):
@@ -47,6 +51,7 @@ def draw_sparse_svm(sparse_svm: xr.Dataset) -> Figure:
         if name == "error_rate":
             panel.axhline(sparse_svm.attrs["bayes_error"], label="least possible error", **GUIDE)
         logarithmic(panel, "x")
-        panel.set(xlabel="Dimension D", ylabel=title, ylim=(0, 1.15 * panel.get_ylim()[1]))
-    axes[0].set_title(interval_note(sparse_svm))
-    return with_legend(figure, 5)
+        if name.endswith("_rate"):
+            Unit(title, is_rate=True).set_y(panel)
+        panel.set(xlabel="Dimension D", ylabel=title, ylim=(min(panel.dataLim.ymin, 0), None))
+    return finished(figure, f"A sparse SVM ({interval_note(sparse_svm)})")

@@ -1,5 +1,7 @@
 """The steps of a grid study: its runs, analyses and figures."""
 
+from collections.abc import Mapping
+
 from redescent.analysis import catalogue
 from redescent.analysis.catalogue import ANALYSES, COMPARISONS, CURVES, EXTRA_FIGURES
 from redescent.analysis.declaration import Figure
@@ -55,6 +57,7 @@ def plan_variant(plan: Plan, variant: Variant) -> GridResults:
         analyse(name)
     if results.prepared():
         results.analyse("baselines", catalogue.BASELINES)
+    _borrow_panels(results, [results])
     return results
 
 
@@ -64,21 +67,23 @@ def _draw_plain(results: GridResults) -> list[str]:
     if study.beside:
         panels.append(plain_study(results.plan, study.beside, f"studies.{results.name}.beside"))
         results.borrowed |= {f"beside_{name}": path for name, path in panels[1].files.items()}
-    results.borrowed |= {
-        "panel_summaries": [panel.files["summary"] for panel in panels],
-        "panel_descents": {p.name: p.files["descent"] for p in panels if "descent" in p.files},
-    }
-    figures = {
-        suffix: figure
-        for name in results.analyses
-        for suffix, figure in ANALYSES[name].figures.items()
-        if all(holds(results) for holds, _ in figure.requires)
-    }
+        _borrow_panels(results, panels)
+    figures: dict[str, Figure] = {}
+    for name in results.analyses:
+        figures |= _possible(results, ANALYSES[name].figures)
     first = next(iter(study.analyses), "")
     if first not in figures or "descent" in study.analyses:
         figures["curves"] = CURVES
     others = [path for panel in panels[1:] for path in panel.files.values()]
     return others + _draw(results, figures, first if first in figures else "curves")
+
+
+def _borrow_panels(results: GridResults, panels: list[GridResults]) -> None:
+    """What the error curves read, which have a row for each of these studies."""
+    results.borrowed["panel_summaries"] = [panel.files["summary"] for panel in panels]
+    for name in "descent", "loss_descent":
+        verdicts = {panel.name: panel.files[name] for panel in panels if name in panel.files}
+        results.borrowed[f"panel_{name}s"] = verdicts
 
 
 def _compare(whole: GridResults, parts: list[GridResults]) -> list[str]:
@@ -93,11 +98,17 @@ def _compare(whole: GridResults, parts: list[GridResults]) -> list[str]:
     for name, analysis in (COMPARISONS | asked).items():
         if any(read.startswith("each_") and whole.find(read) for read in analysis.inputs.values()):
             whole.analyse(name, analysis)
-            figures |= analysis.figures
+            figures |= _possible(whole, analysis.figures)
     main = "descent" if "descent" in figures else next(iter(asked), "descent")
     if main == "descent":  # drawn even without verdicts
         figures |= COMPARISONS["descent"].figures
     return [*whole.files.values(), *_draw(whole, figures, main)]
+
+
+def _possible(results: GridResults, figures: Mapping[str, Figure]) -> dict[str, Figure]:
+    return {
+        k: one for k, one in figures.items() if all(holds(results) for holds, _ in one.requires)
+    }
 
 
 def _draw(results: GridResults, figures: dict[str, Figure], main: str) -> list[str]:

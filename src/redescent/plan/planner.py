@@ -9,6 +9,7 @@ from redescent.config.studies import Autoencoder, Page, SparseSvm, Thesis
 from redescent.errors import InputError
 from redescent.plan import own_code
 from redescent.plan.grids import plan_grid
+from redescent.plan.look import check_styles
 from redescent.plan.pages import plan_page
 from redescent.plan.papers import plan_example, plan_thesis
 from redescent.plan.report import plan_report
@@ -21,6 +22,7 @@ def make_plan(own: Mapping[str, Any], foresees: bool = False) -> Plan:
     digests.forget()
     own_code.forget()
     plan = Plan(load(own), foresees=foresees)
+    check_styles(plan.config.figures)
     try:
         with suppress(FileNotFoundError):
             next(plan.results.iterdir(), None)

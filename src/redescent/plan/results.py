@@ -10,6 +10,7 @@ from redescent.config.data import Noisy, has_error_rate, knows_noise
 from redescent.config.expand import Variant
 from redescent.config.models import Logistic, Mean, Model, Ridge
 from redescent.errors import InputError
+from redescent.plan.look import with_look
 from redescent.plan.runs import Runs
 from redescent.plan.sources import PreparedTable, Simulation, Source, plan_source
 from redescent.plan.steps import Plan
@@ -32,32 +33,35 @@ class StudyResults:
         if not holds:
             raise InputError(f"studies.{self.name}: {what}")
 
-    def add(self, rule: str, declared: Declared, function: str, *outputs: str, title: str) -> str:
+    def step(self, rule: str, declared: Declared, function: str, *outputs: str, title: str) -> Step:
         found = {argument: self.find(name) for argument, name in declared.inputs.items()}
         datasets = {argument: paths for argument, paths in found.items() if paths}
         step = Step(rule, function, [*outputs], dict(declared.settings(self)), datasets)
         step.study, step.title = self.name.partition(".")[0], title
         step.imports = list(declared.imports)
-        return self.plan.add(step)
+        return step
 
     def analyse(self, name: str, analysis: Analysis) -> None:
         self.check(f"`{name}`", analysis)
         outputs = (f"studies/{self.name}/{name}.{suffix}" for suffix in ("nc", "csv"))
         function = f"redescent.analysis.{analysis.function}:analyse"
         title = f"Analysing {self.name}: {name}"
-        self.files[name] = self.add(analysis.rule, analysis, function, *outputs, title=title)
+        step = self.step(analysis.rule, analysis, function, *outputs, title=title)
+        self.files[name] = self.plan.add(step)
         self.plan.sentences[self.files[name]] = analysis.sentences
 
     def draw(self, name: str, figure: Figure) -> str:
         outputs = (f"figures/{name}.{suffix}" for suffix in ("pdf", "png"))
         function = f"redescent.figures.{figure.function}"
-        path = self.add("draw_figure", figure, function, *outputs, title=f"Drawing {name}")
+        step = self.step("draw_figure", figure, function, *outputs, title=f"Drawing {name}")
+        path = self.plan.add(with_look(self.plan, step))
         self.plan.captions[path] = figure.caption
         return path
 
     def tabulate(self, name: str, table: Declared) -> str:
         function, output = f"redescent.analysis.{table.function}", f"tables/{name}.csv"
-        return self.add("write_table", table, function, output, title=f"Tabulating {name}")
+        step = self.step("write_table", table, function, output, title=f"Tabulating {name}")
+        return self.plan.add(step)
 
     def check(self, what: str, declared: Declared) -> None:
         for holds, words in declared.requires:
