@@ -10,6 +10,7 @@ from test_engines import RUNS, assert_close, make_task
 from torch import nn
 from torch.nn import functional
 
+import redescent
 from redescent.config.networks import Module
 from redescent.config.training import Training
 from redescent.engines.fused import traced
@@ -222,9 +223,9 @@ def test_modules_whose_shapes_differ_between_runs_are_refused():
         traced.ensemble(module("sized_by_chance"), make_task(Training(), 20))
 
 
-def study(folder, name, engine="auto", **data):
+def study(folder, name, engine="auto"):
     models = {"mine": module(name).model_dump(exclude_defaults=True)}
-    data = DATA | {"features": 3} | data
+    data = DATA | {"features": 3}
     return build(folder, data=data, models=models, config={"engine": engine})
 
 
@@ -238,11 +239,19 @@ def test_a_study_takes_the_engine_that_its_module_allows(tmp_path, capsys):
         study(tmp_path, "`sin`", "fused")
 
 
-def test_a_classifier_must_give_a_logit_for_each_class(tmp_path, monkeypatch):
-    assert study(tmp_path, "classes", classes=2).attrs["engine"] == "fused"
-    with pytest.raises(InputError, match="must give 3 numbers a row"):
-        study(tmp_path, "classes", classes=3)
-    for last in nn.Softmax(1), nn.Sigmoid():
-        monkeypatch.setitem(OTHERS, "last", lambda last=last: around(outputs=2).append(last))
-        with pytest.raises(InputError, match="gives probabilities"):
-            study(tmp_path, "last", classes=2)
+@pytest.mark.parametrize(
+    ("made", "loss", "message"),
+    [
+        (around(outputs=3), None, "must give 2 numbers a row"),
+        (around(outputs=2).append(nn.Softmax(1)), None, "gives probabilities"),
+        (around(outputs=2).append(nn.Sigmoid()), None, "gives probabilities"),
+        (FUSED["classes"](), "squared_error", "ends in log_softmax"),
+        (written(lambda m, x: (x, x)), None, "must give a tensor, not a tuple"),
+    ],
+)
+def test_a_classifier_with_the_wrong_outputs_is_refused(tmp_path, made, loss, message):
+    data, models = DATA | {"features": 3, "classes": 2}, {"mine": {"kind": "module"}}
+    models["mine"]["path"] = lambda inputs: made
+    settings = {"sample_sizes": [20], "training": {"loss": loss}, "results": tmp_path}
+    with pytest.raises(InputError, match=rf"^lambda\(3\) {message}"):
+        redescent.study(data, models=models, **settings)

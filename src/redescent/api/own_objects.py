@@ -11,8 +11,7 @@ import numpy as np
 import pandas as pd
 
 from redescent.config.base import LONGEST_LIST
-from redescent.runtime.imports import locate
-from redescent.runtime.workers import NOTEBOOK
+from redescent.runtime.imports import NOTEBOOK, locate
 
 
 def as_config(value: Any) -> Any:

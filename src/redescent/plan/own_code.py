@@ -23,8 +23,15 @@ from redescent.data.functions import signal
 from redescent.data.sampled import one_call
 from redescent.errors import InputError
 from redescent.runtime.digests import digest, file_digest, packages
-from redescent.runtime.imports import fresh_imports, is_installed, is_users, locate, split_path
-from redescent.runtime.workers import NOTEBOOK
+from redescent.runtime.imports import (
+    NOTEBOOK,
+    as_written,
+    fresh_imports,
+    is_installed,
+    is_users,
+    locate,
+    split_path,
+)
 
 ROWS, PROBED_ROWS = 7, 1000
 
@@ -169,7 +176,7 @@ def try_model(model: Imported, features: int, outputs: int = 1, loss: str | None
 def _made(path: str, /, *inputs: int, **keywords: Any) -> tuple[Any, str]:
     """The model, and the call that made it."""
     arguments = [*map(str, inputs), *(f"{key}={value!r}" for key, value in keywords.items())]
-    with _trying(call := f"{path}({', '.join(arguments)})"):
+    with _trying(call := f"{as_written(path)}({', '.join(arguments)})"):
         return locate(path)(*inputs, **keywords), call
 
 
@@ -178,28 +185,48 @@ def _try_module(model: Module, features: int, outputs: int, loss: str | None) ->
 
     from redescent.engines.torch.network import own_keywords
 
-    with _trying(model.path):
+    if isinstance(locate(model.path), torch.nn.Module):
+        raise InputError(
+            "`path` is a module that is already built. Give its class, or a function that builds it"
+            " from the number of inputs, since each run needs its own initial weights"
+        )
+    with _trying(as_written(model.path)):
         keywords = own_keywords(model, outputs)
     module, call = _made(model.path, features, **keywords)
     if not isinstance(module, torch.nn.Module) or not list(module.parameters()):
         raise InputError(f"{call} is not an nn.Module with parameters")
     with _trying(f"{call}, called on a tensor of {ROWS} rows and {features} columns,"):
         y = module(torch.linspace(-1, 1, ROWS * features).view(ROWS, -1))
-        shape = tuple(y.shape)
-    if outputs == 1 and shape not in ((ROWS,), (ROWS, 1)):
-        raise InputError(f"{call} must give one number a row, not shape {shape} for {ROWS} rows")
-    if outputs > 1 and shape != (ROWS, outputs):
-        raise InputError(
-            f"{call} must give {outputs} numbers a row, one for each class or target, not shape"
-            f" {shape} for {ROWS} rows. An argument named `outputs` is given that number"
-        )
-    is_softmax = bool((y >= 0).all()) and torch.allclose(y.sum(-1), y.new_ones(()))
-    if loss == "cross_entropy" and (is_softmax or "Sigmoid" in type(y.grad_fn).__name__):
-        raise InputError(
-            f"{call} gives probabilities, to which `loss: cross_entropy` would apply softmax again."
-            " Leave out its last softmax or sigmoid, or set `loss: squared_error`"
-        )
+    if not isinstance(y, torch.Tensor):
+        raise InputError(f"{call} must give a tensor, not a {type(y).__name__}")
+    if fault := _shape_fault(tuple(y.shape), outputs) or _last_layer_fault(y, loss):
+        raise InputError(f"{call} {fault}")
     return module
+
+
+def _shape_fault(shape: tuple[int, ...], outputs: int) -> str:
+    if shape == (ROWS, outputs) or (shape == (ROWS,) and outputs == 1):
+        return ""
+    if outputs == 1:
+        return f"must give one number a row, not shape {shape} for {ROWS} rows"
+    return (
+        f"must give {outputs} numbers a row, one for each class or target, not shape {shape} for"
+        f" {ROWS} rows. An argument named `outputs` is given that number"
+    )
+
+
+def _last_layer_fault(y: Any, loss: str | None) -> str:
+    """Both mistakes would train without an error, and give wrong numbers."""
+    last = type(y.grad_fn).__name__
+    is_softmax = (y >= 0).all() and y.sum(-1).allclose(y.new_ones(()))
+    if loss == "cross_entropy" and (is_softmax or last.startswith("Sigmoid")):
+        return (
+            "gives probabilities, to which `loss: cross_entropy` would apply softmax again. Leave"
+            " out its last softmax or sigmoid, or set `loss: squared_error`"
+        )
+    if loss == "squared_error" and last.startswith("LogSoftmax"):
+        return "ends in log_softmax, which needs classes and `loss: cross_entropy`"
+    return ""
 
 
 def module_obstacle(model: Module, features: int, outputs: int, loss: str | None) -> str:

@@ -13,12 +13,19 @@ from typing import Any
 from redescent.errors import InputError
 
 SOURCE = Path(__file__).parents[2]
+NOTEBOOK = "notebook__"
+"""How the names of the modules begin that hold a notebook's classes and functions."""
 
 
 def split_path(path: str) -> tuple[str, str]:
     """The module and the name in `module:name` or `module.name`."""
     module, _, name = path.replace(":", ".").rpartition(".")
     return module, name
+
+
+def as_written(path: str) -> str:
+    """For a message. The user has never seen the module of a notebook's object."""
+    return split_path(path)[1] if path.startswith(NOTEBOOK) else path
 
 
 def locate(path: str) -> Any:

@@ -14,13 +14,10 @@ from redescent import storage
 from redescent.errors import InputError
 from redescent.runtime import job
 from redescent.runtime.forks import ONE_THREAD
-from redescent.runtime.imports import locate
+from redescent.runtime.imports import NOTEBOOK, locate
 from redescent.runtime.progress import log_of
 from redescent.runtime.recovery import end_with
 from redescent.runtime.step import Step
-
-NOTEBOOK = "notebook__"
-"""How the names of the modules begin that hold a notebook's classes and functions."""
 
 
 def run(step: Step, results: Path) -> None:

@@ -14,6 +14,7 @@ from redescent.engines.torch.network import build
 from redescent.engines.torch.stack import Stack
 from redescent.engines.torch.tracing import obstacle
 from redescent.errors import InputError
+from redescent.runtime.imports import as_written
 
 PREDICTED_ROWS = 512  # at a time
 
@@ -31,9 +32,9 @@ class TorchEnsemble:
         self.parameters, self.buffers = self.stack.parameters, self.stack.buffers
         self.n_parameters = sum(p[0].numel() for p in self.parameters.values())
         if isinstance(model, Module):
-            self._suit_own_module(model.path)
+            self._suit_own_module(name := as_written(model.path))
             if lacking := obstacle(model, features, task.outputs, self.training.loss):
-                print(f"{model.path} needs the torch engine, as it has {lacking}", flush=True)
+                print(f"{name} needs the torch engine, as it has {lacking}", flush=True)
         # It does not refer back to the ensemble, whose graphs are so freed along with it.
         self.learner = Learner(self.stack, self.training, device)
         self.optimizer = self.learner.optimizer
