@@ -12,17 +12,17 @@ from redescent import storage
 from redescent.plan.planner import make_plan
 from redescent.runtime.job import execute
 
+WIDE = {"wide": {"kind": "mlp", "width": 512, "depth": 3}}
 MODELS = {
     "net": {"kind": "skip", "hidden": [6, 7, 6]},
     "line": {"kind": "least_squares"},
     "forest": {"kind": "forest", "leaves": 8},
-    "wide": {"kind": "mlp", "width": 512, "depth": 3},
 }
 
 
 def plan(results="results", device="cpu", engine="auto", **study):
     settings = {"data": "d", "models": ["net"], "sample_sizes": [200], "test_size": 40} | study
-    own = {"data": {"d": DATA}, "models": MODELS, "studies": {"s": settings}, "run": ["s"]}
+    own = {"data": {"d": DATA}, "models": MODELS | WIDE, "studies": {"s": settings}, "run": ["s"]}
     own |= {"results": str(results), "device": device, "engine": engine}
     return make_plan(own | {"max_core_hours": 1000})
 
@@ -35,7 +35,7 @@ def blocks(planned):
 @pytest.mark.parametrize("name", ["history", "predictions"])
 def test_packing_changes_no_bit(tmp_path, monkeypatch, name):
     study = {
-        "models": [*MODELS][:3],
+        "models": MODELS,
         "draws": 3,
         "inits": 2,
         "training": {"epochs": 9, "batch_size": 8},
