@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Final
 
 import xarray as xr
 
@@ -13,6 +13,7 @@ from redescent.config.networks import Skip
 from redescent.config.training import Training
 
 WITHOUT_EFFECT = "label", "patience"
+LOSS: Final = "squared_error"
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ def _as_run(*hidden: int) -> Skip:
 EMC_AS_RUN = Setup(
     Trig(kind="trig", c=2, k=2.5, a=1.5, noise_sd=0.10126, variables=3),
     _as_run(6, 12, 7),
-    Training(epochs=120, batch_size=20, learning_rate=0.1, shuffle="none"),
+    Training(epochs=120, batch_size=20, learning_rate=0.1, shuffle="none", loss=LOSS),
     range(20, 301, 20),
 )
 EMC_AS_PRINTED = replace(
@@ -70,5 +71,5 @@ EXPERIMENTS = {
 
 def experiment_as_run(number: int, network: str) -> Setup:
     data, n = EXPERIMENTS[number]
-    training = Training(epochs=4000, batch_size=50, betas=(0.9, 0.99), shuffle="batches")
+    training = Training(epochs=4000, batch_size=50, betas=(0.9, 0.99), shuffle="batches", loss=LOSS)
     return Setup(data, NETWORKS[network], training, [n])
