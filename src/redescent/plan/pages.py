@@ -18,7 +18,8 @@ def plan_page(
     template = TEMPLATES / f"{page.template}.md"
     needs = yaml.safe_load(template.read_bytes().partition(b"\n---\n")[0])
     results = [path for study in needs["studies"] for path in plan_study(plan, study)]
-    tables = [path for path in results if plan.steps[path].outputs[-1].endswith(".csv")]
+    ends = ".csv", "/history.nc"
+    tables = [path for path in results if plan.steps[path].outputs[-1].endswith(ends)]
     figures = [f"figures/{figure}.pdf" for figure in needs["figures"]]
     if missing := [path for path in figures if path not in plan.steps]:
         raise InputError(f"the page `{page.template}` needs {missing[0]}, which no study draws")

@@ -90,6 +90,12 @@ def render(template: str, tables: dict[str, Path], labels: dict[str, Labels]) ->
     def draws(study: str) -> int:
         return int(storage.read_attributes(tables[f"studies/{study}/summary.csv"])["draws"])
 
+    def span(study: str, variable: str, model: str) -> list[float]:
+        """The lowest and the highest of a model's runs, after the last epoch."""
+        history = open_dataset(tables[f"studies/{study}/history.nc"])
+        runs = history[variable].sel(model=model).isel(epoch=-1)
+        return [runs.min().item(), runs.max().item()]
+
     def curve(study: str, analysis: str = "descent", **wanted: Any) -> str:
         """The cells that follow a row's name, under `header`."""
         return f"{draws(study)} | {verdict(row(f'studies/{study}/{analysis}.csv', **wanted))}"
@@ -104,4 +110,4 @@ def render(template: str, tables: dict[str, Path], labels: dict[str, Labels]) ->
     environment.filters |= FILTERS
     text = (Path(__file__).with_name("pages") / f"{template}.md").read_text(encoding="utf-8")
     page = environment.from_string(text.partition("\n---\n")[2])
-    return page.render({f.__name__: f for f in (rows, row, draws, curve, headline, header)})
+    return page.render({f.__name__: f for f in (rows, row, draws, span, curve, headline, header)})
