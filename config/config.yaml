@@ -58,7 +58,15 @@ data:
     noise_sd: 0.10126
     variables: 3
   bumps: {kind: trig, c: 2, k: 2.8, a: 1.5, snr: 2, label: The thesis's function with more noise}
-  signs: {kind: trig, c: 2, k: 2.8, a: 1.5, snr: 2, classes: 2, label: That function cut at its median}
+  cut_bumps:
+    label: That function, cut at its median
+    kind: trig
+    c: 2
+    k: 2.8
+    a: 1.5
+    snr: 2
+    classes: 2
+    train_on: number
   mnist1d: {kind: mnist1d, label_flips: 0.15, label: MNIST-1D}
   gaussian: {kind: gaussian, features: 50, noise_sd: 0.5, label: Gaussian features}
   two_scales:
@@ -449,14 +457,17 @@ studies:
     label: Regression or classification
     caption: Is it regression, or the measure of error, that hides the peak (§3.1)?
     extends: widths
-    data: signs
+    data: cut_bumps
     models: [classifier]
     draws: {at_least: 32, at_most: 64}
     analyses: [descent]
     ladder:
-      start: {label: Cross-entropy on classes}
-      squared_error: {training.loss: squared_error, label: Squared error on classes}
-      regression: {data.train_on: number, label: Regression}
+      start: {label: "The number, by squared error"}
+      squared_error:
+        label: The class, by squared error
+        data.train_on: classes
+        training.loss: squared_error
+      cross_entropy: {training.loss: cross_entropy, label: "The class, by cross-entropy"}
   mnist1d:
     topic: *classes
     label: MNIST-1D
