@@ -39,9 +39,10 @@ def graph() -> str:
             assert done.returncode == 0, done.stderr
     rules = dict(re.findall(r"(id\d+)\[(\w+)\]", done.stdout))
     edges = {(rules[a], rules[b]) for a, b in re.findall(r"(id\d+) --> (id\d+)", done.stdout)}
-    # `all` reads every result, and the report reads every table: arrows that would hide the rest.
-    shown = [(a, b) for a, b in edges if b not in ("all", "write_report") or a == "draw_figure"]
-    return "flowchart LR\n" + "".join(f"    {a} --> {b}\n" for a, b in sorted(shown) if b != "all")
+    # `all`, the report and LaTeX read every table: arrows that would hide the rest.
+    shown = [(a, b) for a, b in edges if b != "write_report" or a == "draw_figure"]
+    shown = [(a, b) for a, b in shown if b not in ("all", "write_latex")]
+    return "flowchart LR\n" + "".join(f"    {a} --> {b}\n" for a, b in sorted(shown))
 
 
 def updated(page: str) -> str:

@@ -48,7 +48,7 @@ def test_a_study_is_a_target_and_every_rule_is_described(built):
 def test_one_rule_can_be_forced_or_given_resources(built):
     given = "--set-resources", "estimate_emc:mem_mb=4321", "--verbose"
     forced = built.run("s", "--dry-run", "--forcerun", "estimate_emc", *given)
-    assert jobs(forced) == {"estimate_emc": 1, "draw_figure": 2, "s": 1}
+    assert jobs(forced) == {"estimate_emc": 1, "draw_figure": 2, "write_latex": 1, "s": 1}
     assert forced.count("mem_mb=4321") == 1
 
 

@@ -30,3 +30,16 @@ use rule run_step as write_table with:
     wildcard_constraints:
         table=JOBS.planned("write_table"),
     localrule: True
+
+
+use rule run_step as write_latex with:
+    """Write a study's tables for a paper."""
+    input:
+        tables=JOBS.inputs,
+    output:
+        "<results>/tables/{latex}.tex",
+    log:
+        "<results>/logs/latex/{latex}.log",
+    wildcard_constraints:
+        latex=JOBS.planned("write_latex"),
+    localrule: True

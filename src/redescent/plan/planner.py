@@ -9,6 +9,7 @@ from redescent.config.studies import Autoencoder, Page, SparseSvm, Thesis
 from redescent.errors import InputError
 from redescent.plan import own_code
 from redescent.plan.grids import plan_grid
+from redescent.plan.latex import plan_latex
 from redescent.plan.look import check_styles
 from redescent.plan.pages import plan_page
 from redescent.plan.papers import plan_example, plan_thesis
@@ -42,11 +43,12 @@ def plan_study(plan: Plan, name: str) -> list[str]:
     if name not in plan.targets:
         match study := look_up(plan.config.studies, name, "run"):
             case Thesis():
-                plan.targets[name] = plan_thesis(plan, name, study)
+                targets = plan_thesis(plan, name, study)
             case Page():
-                plan.targets[name] = plan_page(plan, name, study, plan_study)
+                targets = plan_page(plan, name, study, plan_study)
             case Autoencoder() | SparseSvm():
-                plan.targets[name] = plan_example(plan, name, study)
+                targets = plan_example(plan, name, study)
             case _:
-                plan.targets[name] = plan_grid(plan, name)
+                targets = plan_grid(plan, name)
+        plan.targets[name] = targets + plan_latex(plan, name, targets)
     return plan.targets[name]

@@ -39,6 +39,7 @@ OUTPUTS = {
     "looks": "looks/{looks}.txt",
     "result study": "studies/{study}/{result}.nc",
     "table": "tables/{table}.csv",
+    "latex": "tables/{latex}.tex",
     "figure": "figures/{figure}.pdf",
     "page": "pages/{page}.md",
     "": "report.html",
