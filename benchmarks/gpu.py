@@ -9,7 +9,6 @@ from contextlib import redirect_stdout
 from dataclasses import replace
 from statistics import median
 
-import numpy as np
 import torch
 
 from benchmarks import trainers
@@ -25,11 +24,10 @@ RUNS = {
     "huge": 64,
     "extreme": 32,
     "48×1, 5 in, full 200": 128,
-    "256×2, 40 in, batch 100": 32,
+    "MNIST-1D, 300×2": 32,
     "300×4, 500 in, batch 128": 32,
     "2,048×2, 500 in, batch 256": 8,
 }
-CLASSES = {"256×2, 40 in, batch 100": 10}  # as in MNIST-1D
 TRAINERS = {"torch": trainers.torch_engine, "vmap": trainers.torch_vmap, "jax": trainers.jax_scan}
 CHECKED_STEPS, TOLERANCE, ROUNDS = 8, 2e-3, 5
 
@@ -37,7 +35,7 @@ CHECKED_STEPS, TOLERANCE, ROUNDS = 8, 2e-3, 5
 JOBS = {
     "48×1": ("friedman", {"width": 48}, 200, 128, 10_000, "full"),
     "1,024×2": ("friedman", {"width": 1024, "depth": 2}, 500, 16, 2000, "full"),
-    "256×2 on MNIST-1D": ("digits", {"width": 256, "depth": 2}, 4000, 16, 200, 100),
+    "MNIST-1D, 300×2": ("digits", {"width": 300, "depth": 2}, 4000, 16, 200, 100),
     "extreme": ("experiment1", "extreme", 1000, 32, 50, 50),
 }
 
@@ -52,19 +50,11 @@ def header(*names):
     print("|---" * len(names) + "|")
 
 
-def task_of(name, runs, device):
-    task = replace(Case(name).task(runs), device=device)
-    if classes := CLASSES.get(name):
-        labels = task.inputs["train"][..., :classes].argmax(2)
-        training = task.training.model_copy(update={"loss": "cross_entropy"})
-        return replace(task, training=training, targets=np.eye(classes, dtype="f4")[labels])
-    return task
-
-
 def time_steps(name, device):
-    case, task = Case(name), task_of(name, RUNS[name], device)
+    case = Case(name)
+    task = replace(case.task(RUNS[name]), device=device)
     checked = math.ceil(CHECKED_STEPS / case.steps)
-    exact = TorchEnsemble(case.model, task_of(name, 1, "cpu"), torch.float64).train(1, checked)[0]
+    exact = TorchEnsemble(case.model, case.task(1), torch.float64).train(1, checked)[0]
     trains, starts, errors = {}, {}, {}
     for who, trainer in TRAINERS.items():
         start = time.perf_counter()

@@ -39,7 +39,6 @@ CASES = {
     "100×3, 30 in, batch 32": Work(mlp(100, 3), 30, 32),
     "100×3, tanh": Work(mlp(100, 3, activation="tanh"), 30, 32),
     "100×3, GELU": Work(mlp(100, 3, activation="gelu"), 30, 32),
-    "256×2, 40 in, batch 100": Work(mlp(256, 2), 40, 100),
     "300×4, 500 in, batch 128": Work(mlp(300, 4), 500, 128),
     "700×2, 50 in, batch 8": Work(mlp(700, 2), 50, 8),
     "2,048×1, 20 in, full 10,000": Work(mlp(2048, 1), 20, 10_000, full=True),

@@ -18,6 +18,7 @@ from test_torch_engine import (
     own,
     with_classes,
 )
+from torch import nn
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves, tree_map_only
 
@@ -106,7 +107,7 @@ def simulate_graphs(monkeypatch):
     monkeypatch.setattr(torch.cuda, "CUDAGraph", SimulatedGraph)
     monkeypatch.setattr(torch.cuda, "graph", capture)
     monkeypatch.setattr(torch.cuda, "stream", nullcontext)
-    monkeypatch.setattr(torch.cuda, "Stream", Mock())
+    monkeypatch.setattr(device, "_side_stream", Mock())
     monkeypatch.setattr(torch.cuda, "current_stream", Mock())
     name = "redescent.engines.torch.ensemble.replayed"
     return lambda: monkeypatch.setattr(name, lambda step, _: device.GraphedStep(step))
@@ -154,9 +155,15 @@ def test_a_finished_ensemble_is_freed_at_once_with_its_graphs(middle, simulate_g
         gc.enable()
 
 
+def convolution(features):
+    channels = nn.Conv1d(1, 32, 2), nn.Tanh(), nn.Conv1d(32, 32, 2), nn.Flatten()
+    return nn.Sequential(nn.Unflatten(1, (1, features)), *channels, nn.Linear(32, 1))
+
+
 TANH = Mlp(kind="mlp", width=9, depth=2, activation="tanh")
 GPU_CASES = [
     *((model, settings, 1) for model, settings in CASES[:4]),
+    (Module(kind="module", path=f"{__name__}:convolution"), {}, 1),
     (own("branching"), {}, 1),
     (own("recurrent"), {"optimizer": "sgd"}, 1),
     (own("frozen"), {"batch_size": "full"}, 1),
@@ -222,7 +229,7 @@ def test_an_epoch_on_a_gpu_never_waits_for_it():
         torch.cuda.set_sync_debug_mode("default")
 
 
-class CopiesFromTheCpu(torch.nn.Linear):
+class CopiesFromTheCpu(nn.Linear):
     def forward(self, x):
         return super().forward(x) * torch.tensor([2.0]).to(x.device)
 

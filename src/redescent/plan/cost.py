@@ -14,6 +14,8 @@ from redescent.plan.own_code import try_model
 from redescent.runtime.imports import locate
 from redescent.training.epochs import histogram_epochs, recorded_epochs, snapshot_epochs
 
+GPU_FLOPS, GPU_BYTES = 10e12, 500e9  # a second, guessed for a modest card
+GPU_LAUNCH, PYTHON_LAUNCH = 3e-6, 20e-6  # seconds for a kernel: in a graph, and outside of one
 COUNTLESS = 10**18  # more than can be run, and still within a float
 SMALL_STATE_MEGABYTES = 0.2
 
@@ -70,27 +72,27 @@ def run_cost(block: Block, features: int, engine: str, outputs: int = 1) -> Cost
 def network(model: Network, run: Run) -> Cost:
     layers = networks.layers(model, run.inputs, run.outputs)
     units = sum(layer.outputs for layer in layers)
-    return _training(run, networks.count_parameters(layers), units, model.batch_norm)
+    return _training(run, networks.count_parameters(layers), units, len(layers), model.batch_norm)
 
 
 def module(model: Module, run: Run) -> Cost:
     """As a network with the same parameters. On either engine, its job imports PyTorch."""
     made = try_model(model, run.inputs, run.outputs)
     parameters = sum(tensor.numel() for tensor in made.parameters())
-    units = sum(len(tensor) for tensor in made.parameters() if tensor.ndim > 1)
-    cost = _training(run, parameters, units, batch_norm=bool([*made.buffers()]))
+    widths = [len(tensor) for tensor in made.parameters() if tensor.ndim > 1]
+    cost = _training(run, parameters, sum(widths), len(widths), batch_norm=bool([*made.buffers()]))
     if run.engine != "fused":
         return cost
     return replace(cost, shared_seconds=3, shared_megabytes=cost.shared_megabytes + 300)
 
 
-def _training(run: Run, parameters: float, units: float, batch_norm: bool) -> Cost:
+def _training(run: Run, parameters: float, units: float, depth: int, batch_norm: bool) -> Cost:
     return replace(
-        _on_engine(run, parameters, units, batch_norm), state_megabytes=12e-6 * parameters
+        _on_engine(run, parameters, units, depth, batch_norm), state_megabytes=12e-6 * parameters
     )
 
 
-def _on_engine(run: Run, parameters: float, units: float, batch_norm: bool) -> Cost:
+def _on_engine(run: Run, parameters: float, units: float, depth: int, batch_norm: bool) -> Cost:
     block, epochs = run.block, run.epochs
     assert block.training is not None
     batch = block.training.rows_per_batch(block.n)
@@ -105,11 +107,15 @@ def _on_engine(run: Run, parameters: float, units: float, batch_norm: bool) -> C
         return Cost(effort * seconds, 48e-6 * parameters, shared_megabytes=shared)
     megabytes = (48 * parameters + 24 * effort * units * max(batch, 512)) / 1e6
     if block.device == "cuda":
-        # Guessed, for a modest GPU: 10 TFLOP/s and 0.5 ms a graph. The CPU shuffles and scores.
-        arithmetic = (effort * epochs * block.n + evaluated / 3) * 6e-13 * parameters
-        host = epochs * block.n * 4e-9 + evaluated * 8e-9
-        shared = 15 + effort * steps * 5e-4 + evaluated / 512 * 1e-3
-        return Cost(arithmetic + host, megabytes, shared, 3000)
+        passes = effort * epochs * block.n + evaluated / 3
+        card = (6 * passes / GPU_FLOPS + 48 * steps / GPU_BYTES) * parameters
+        # The CPU still draws the weights, shuffles, scores and counts the histograms.
+        histograms = len(histogram_epochs(epochs))
+        host = epochs * block.n * 4e-9 + evaluated * 8e-9 + (1 + histograms) * 3e-8 * parameters
+        launches = (20 + depth * (40 if batch_norm else 12)) * effort
+        predictions = 2 * len(recorded_epochs(epochs)) + min(epochs, 500)
+        shared = 10 + launches * (steps * GPU_LAUNCH + predictions * PYTHON_LAUNCH / 3)
+        return Cost(card + host, megabytes, shared, 3000)
     return Cost(3 * effort * seconds, megabytes, 4 + effort * steps * 4e-4, 700)
 
 

@@ -3,7 +3,7 @@
 import gc
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import cache
 from getpass import getuser
@@ -15,11 +15,13 @@ import numpy as np
 import torch
 from filelock import FileLock, Timeout
 from torch import Tensor
+from torch.backends import cudnn
 
 from redescent.errors import InputError
 
 TrainingStep = Callable[[Tensor, Tensor], Tensor]
 WARM_UP_STEPS = 3
+PREDICTED_ROWS, PREDICTED_VALUES = 512, 2**24
 
 
 def find_device(name: str) -> torch.device:
@@ -58,17 +60,32 @@ def upload(values: np.ndarray, device: torch.device) -> Tensor:
 
 @contextmanager
 def seeded(device: torch.device, key: int) -> Iterator[None]:
-    """Draw the device's random numbers from a key, and leave the caller's stream as it was."""
+    """Draw the device's random numbers from a key, and leave the caller's stream as it was.
+
+    Nor may cuDNN's convolutions add in a changing order, or round their factors to 10 bits.
+    """
     on_gpu = device.type == "cuda"
     generator = torch.cuda.default_generators[device.index] if on_gpu else torch.default_generator
     state = generator.get_state()
     generator.manual_seed(key)
-    yield
+    with cudnn.flags(True, deterministic=True, allow_tf32=False) if on_gpu else nullcontext():
+        yield
     generator.set_state(state)
+
+
+def rows_at_a_time(device: torch.device, runs: int, widest: int) -> int:
+    """Of a prediction. A CPU wants them in its cache, and a GPU wants few launches."""
+    return max(PREDICTED_ROWS, PREDICTED_VALUES // (runs * widest) if device.type == "cuda" else 0)
 
 
 def replayed(step: TrainingStep, device: torch.device) -> TrainingStep:
     return GraphedStep(step) if device.type == "cuda" else step
+
+
+@cache
+def _side_stream() -> torch.cuda.Stream:
+    """One for all ensembles, since cuBLAS keeps a workspace for each stream that it has met."""
+    return torch.cuda.Stream()
 
 
 @dataclass
@@ -89,7 +106,7 @@ class GraphedStep:
     """
 
     def __init__(self, step: TrainingStep) -> None:
-        self.step, self.stream = step, torch.cuda.Stream()
+        self.step, self.stream = step, _side_stream()
         self.calls: dict[int, int] = {}
         self.captures: dict[int, _Capture] = {}
 

@@ -8,15 +8,13 @@ from redescent.config.models import Trained
 from redescent.config.networks import Module
 from redescent.engines.batches import batch_edges, shuffle, shuffle_unit
 from redescent.engines.ensemble import Task
-from redescent.engines.torch.device import find_device, replayed, seeded, upload
+from redescent.engines.torch.device import find_device, replayed, rows_at_a_time, seeded, upload
 from redescent.engines.torch.learner import Learner, losses
 from redescent.engines.torch.network import build
 from redescent.engines.torch.stack import Stack
 from redescent.engines.torch.tracing import obstacle
 from redescent.errors import InputError
 from redescent.runtime.imports import as_written
-
-PREDICTED_ROWS = 512  # at a time
 
 
 class TorchEnsemble:
@@ -102,7 +100,9 @@ class TorchEnsemble:
 
     @torch.no_grad()
     def predict(self, inputs: str, runs: np.ndarray) -> np.ndarray:
-        chunks = self.inputs[inputs].split(PREDICTED_ROWS, 1)
+        widest = max(max(p.shape[1:], default=1) for p in self.parameters.values())
+        rows = rows_at_a_time(self.device, len(self.targets), widest)
+        chunks = self.inputs[inputs].split(rows, 1)
         with seeded(self.device, self.task.order_keys[0]):  # some modules are random even here
             predictions = torch.cat([self.stack(x, training=False) for x in chunks], 1)
         shape = *predictions.shape[:2], *self.task.targets.shape[2:]
@@ -114,7 +114,9 @@ class TorchEnsemble:
         for state in self.optimizer.state.values():
             for i, name in enumerate((first, "exp_avg_sq")):
                 if state.get(name) is not None:
-                    norms[:, i] += state[name].reshape(len(norms), -1).double().norm(dim=1)
+                    norms[:, i] += (
+                        state[name].reshape(len(norms), -1).norm(dim=1, dtype=norms.dtype)
+                    )
         return (norms / len(self.parameters)).numpy(force=True)
 
     def weights(self) -> np.ndarray:
