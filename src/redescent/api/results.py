@@ -4,10 +4,12 @@ from collections.abc import Iterator, Mapping
 from pathlib import PurePosixPath
 from typing import Any
 
+import pandas as pd
 import xarray as xr
 from matplotlib.figure import Figure
 
 from redescent.api import display
+from redescent.api.predictions import predictions
 from redescent.config.base import suggestion
 from redescent.errors import InputError
 from redescent.plan.labels import labels_of
@@ -25,6 +27,9 @@ class Results(Mapping[str, xr.Dataset]):
     results["history"].test_mse             # by model, n, draw, init and epoch
     redescent.table(results["descent"])     # a DataFrame
     """
+
+    index: pd.Index | None = None
+    """That of the DataFrame or array that the study was given."""
 
     def __init__(self, plan: Plan, name: str) -> None:
         self.name, self._plan, self._wordings = name, plan, plan.sentences
@@ -68,6 +73,17 @@ class Results(Mapping[str, xr.Dataset]):
         """The report's sentences."""
         results = {path: self._files[path] for path in self._paths.values()}
         return findings(self.name, results, self._wordings, self._labels)
+
+    def predictions(self, variant: str = "") -> pd.DataFrame:
+        """Each run's last prediction for its training rows, and for rows that no run trains on.
+
+        A ladder or a sweep needs the name of a `variant`.
+        """
+        history = f"{variant}/history".removeprefix("/")
+        if history not in self._paths:
+            raise KeyError(f"{self.name} has no `{history}`; {suggestion(history, self._paths)}")
+        path = str(PurePosixPath(self._paths[history]).with_stem("predictions"))
+        return predictions(self._plan, path, self.index)
 
     @property
     def figures(self) -> list[str]:

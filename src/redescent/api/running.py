@@ -105,10 +105,12 @@ def study(
     else:
         config |= {"data": {name: source | of_data}, "studies": {name: grid | {"data": name}}}
     try:
-        return run(config, report=report, cores=cores)[name]
+        found = run(config, report=report, cores=cores)[name]
     except InputError as error:  # the caller wrote keywords, and has never seen that config
         place = rf"(?m)^(studies|data)\.{re.escape(str(name))}(\.(?=[\w.]+: )|: )"
         raise InputError(re.sub(place, "", str(error))) from error.__cause__
+    found.index = None if frame is None or "test_file" in of_data else frame.index
+    return found
 
 
 def _source(data: Any, target: Any) -> tuple[dict[str, Any] | str, pd.DataFrame | None]:

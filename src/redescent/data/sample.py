@@ -35,6 +35,9 @@ class Sample:
     """For a table, which of its TEST_PARTS fixed parts each test row belongs to."""
     train_part: np.ndarray | None = None
     """The same for each training row."""
+    train_row_number: np.ndarray | None = None
+    """For a table, the line or row of its file that each training row came from."""
+    common_row_number: np.ndarray | None = None
 
 
 class Population(Protocol):

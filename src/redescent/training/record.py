@@ -111,6 +111,10 @@ class Record:
             if raw[0].common.f is not None:
                 by_run["train_f"] = row, np.array([sample.train.f for sample in raw])
                 variables["common_f"] = point, raw[0].common.f
+            if raw[0].common_row_number is not None:  # floats, as a smaller n is padded with NaN
+                numbers = np.array([sample.train_row_number for sample in raw], float)
+                by_run["train_row_number"] = ("row",), numbers
+                variables["common_row_number"] = ("point",), raw[0].common_row_number
         grid = len(self.coords["draw"]), len(self.coords["init"])
         stacked = {
             name: (("draw", "init", *dims), values.reshape(*grid, *values.shape[1:]))

@@ -44,8 +44,8 @@ class TablePopulation:
         self._path, self._table, self._seed = path, table, seed
         with netCDF4.Dataset(path) as file:
             file.set_auto_mask(False)
-            self._y, self._cluster, self._part, self._use = (
-                file[name][:] for name in ("y", "cluster", "part", "use")
+            self._y, self._cluster, self._part, self._use, self._row_number = (
+                file[name][:] for name in ("y", "cluster", "part", "use", "row_number")
             )
             self._x = file["x"][:] if file["x"].size <= _BLOCK_CELLS else None
             self._max_n, self._test_rows = int(file.max_n), int(file.test_rows)
@@ -54,6 +54,7 @@ class TablePopulation:
             self.noise_estimate = float(getattr(file, "noise_estimate", np.nan))
             self.noise_sd = None if np.isnan(file.noise_sd) else float(file.noise_sd)
         common = np.flatnonzero(self._use == Use.COMMON)
+        self._common_row_number = self._row_number[common]
         self._common = self._rows(common, seeds.stream(seed, "table common noise"))
 
     def sample(self, draw: int, n: int, test_size: int) -> Sample:
@@ -80,7 +81,8 @@ class TablePopulation:
             training = Rows(training.x, labels)
         testing = self._rows(test, stream("test noise"))
         parts = self._part[test].astype(int), self._part[train].astype(int)
-        return Sample(*_impute(training, testing, self._common), *parts)
+        numbers = self._row_number[train], self._common_row_number
+        return Sample(*_impute(training, testing, self._common), *parts, *numbers)
 
     def _sides(self, rank: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The rows to train and to test on. Clusters go to testing by rank, until it has enough."""
