@@ -151,6 +151,21 @@ def test_a_sweep_runs_along_any_setting_and_shares_its_runs(tmp_path, model, key
     assert set(tmp_path.glob("runs/*.nc")) == blocks
 
 
+def test_a_sweep_of_random_features_is_fitted_at_once_and_as_each_would_be_alone(tmp_path):
+    layer, widths = RANDOM | {"ridge": 0.01}, [3, 20, 50]
+    study = {"data": DATA | {"classes": 3}, "sample_sizes": [12, 21], "keep": ["predictions"]}
+    first, last = {"mean": {"kind": "mean"}}, {"line": {"kind": "least_squares"}}
+    sweep = first | {"m": layer | {"features": widths}} | last
+    alone = first | {f"m{width}": layer | {"features": width} for width in widths} | last
+    for name in "history", "predictions":
+        ours = build(tmp_path / "sweep", name, models=sweep, **study)
+        expected = build(tmp_path / "alone", name, models=alone, **study)
+        assert ours.keys() == expected.keys()
+        for variable in *expected, "n_parameters":
+            np.testing.assert_allclose(ours[variable], expected[variable], atol=1e-9)
+    assert len([*tmp_path.glob("sweep/runs/random_features*.nc")]) == 2
+
+
 @pytest.mark.parametrize(
     ("model", "message"),
     [

@@ -6,7 +6,7 @@ from pydantic import TypeAdapter
 
 from redescent.config.models import Model
 from redescent.errors import InputError
-from redescent.models import classical, linear, svm
+from redescent.models import classical, linear, qr, svm
 
 DESIGNS = "plain", "wide", "rare levels", "copied columns", "copied rows", "powers", "unlike units"
 
@@ -63,6 +63,58 @@ def test_ridge_and_least_squares_meet_the_normal_equations(design, penalty):
         weights = linear.ridge(x, y, penalty).weights[:, 0]
         slope = x.T @ (y - x @ weights) - penalty * weights
         assert (np.abs(slope) <= 1e-7 * np.linalg.norm(x, axis=0) * np.linalg.norm(y) + 1e-14).all()
+
+
+def by_svd(x, y, penalty):
+    """The smoother, from targets to weights, and the condition number."""
+    u, d, vt = np.linalg.svd(x, full_matrices=False)
+    kept = d > d[0] * max(x.shape) * np.finfo(float).eps
+    return vt.T * (kept * d / (d**2 + penalty + ~kept)) @ u.T, d[0] / d[kept][-1]
+
+
+@pytest.mark.parametrize("penalty", [0, 1e-16, 1e-3])
+@pytest.mark.parametrize(
+    ("activation", "inputs", "distinct_rows"),
+    [("relu", 2, 70), ("relu", 8, 40), ("tanh", 8, 70), ("linear", 8, 70), ("fourier", 3, 70)],
+)
+def test_a_sweep_of_widths_is_as_accurate_as_the_svd_of_each(
+    activation, inputs, distinct_rows, penalty
+):
+    """Among them are dead and linear units, copied rows, and the threshold of 69 features."""
+    random, widths = np.random.default_rng(0), [1, 9, 40, 68, 69, 70, 71, 90, 200]
+    x, y = random.normal(size=(90, inputs)), random.normal(size=(70, 2))
+    x[:70] = x[np.arange(70) % distinct_rows]
+    settings = {"kind": "random_features", "activation": activation, "ridge": penalty}
+    sweep = fit(x[:70], y, features=widths, **settings)
+    found = sweep.predict(x), sweep.degrees_of_freedom, sweep.effective_parameters(x[70:])
+    for at, width in enumerate(widths):
+        model = TypeAdapter(Model).validate_python(settings | {"features": width})
+        features = classical._random_layer(model, inputs, 0)(x)
+        features -= features[:70].mean(0)
+        smoother, condition = by_svd(features[:70], y, penalty)
+        hat = features @ smoother
+        effective = 1 + 70 * np.square(hat[70:]).sum(1).mean()
+        expected = hat @ (y - y.mean(0)) + y.mean(0), 1 + np.trace(hat[:70]), effective
+        for ours, truth in zip(found, expected, strict=True):
+            allowed = 1e-13 * condition * np.abs(truth).max()
+            np.testing.assert_allclose(ours[..., at], truth, rtol=0, atol=allowed)
+
+
+@pytest.mark.parametrize("smallest", [1e-9, 1e-12, 1e-14, 0])
+@pytest.mark.parametrize("wide", [False, True])
+def test_qr_finds_the_rank_of_the_svd_or_declines(smallest, wide):
+    random = np.random.default_rng(0)
+    u, v = (np.linalg.qr(random.normal(size=(rows, 60))).Q for rows in (200, 60))
+    x = u * np.append(np.ones(57), [smallest] * 3) @ v.T
+    found = qr.Fits(x.T if wide else x, {200 if wide else 60: 0}).inverses
+    assert found or smallest in (1e-12, 1e-14)
+    assert all(one.degrees_of_freedom == np.linalg.matrix_rank(x) for one in found.values())
+
+
+def test_a_rank_that_the_diagonal_hides_is_left_to_the_svd():
+    """Kahan's kind of matrix: its diagonal is all ones, and it is singular to rounding."""
+    x = np.eye(70) - np.triu(np.ones((70, 70)), 1)
+    assert linear.ridge(x, np.ones(70), 0).degrees_of_freedom == 69
 
 
 @pytest.mark.parametrize("design", DESIGNS)

@@ -1,5 +1,6 @@
 """Find one run of a study, and bring its model back."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -60,10 +61,13 @@ def _block_step(
         build(plan, plan.inputs(history))
     joining = plan.steps[history]
     grid = joining.settings["grid"]
-    place = _position("model", model, [*grid.models]), _position("n", n, [*grid.sample_sizes])
-    for at, path in zip(joining.settings["places"], joining.inputs, strict=True):
-        if at == place and run in plan.steps[path].settings["block"].runs:
-            return plan.steps[path]
+    alone = [*grid.models.values()][_position("model", model, [*grid.models])]
+    n = grid.sample_sizes[_position("n", n, [*grid.sample_sizes])]
+    for step in map(plan.steps.__getitem__, joining.inputs):
+        block = step.settings["block"]
+        if block.n == n and run in block.runs and alone in block.model.members().values():
+            block = block.model_copy(update={"model": alone})  # of a nested sweep
+            return replace(step, settings=step.settings | {"block": block})
     raise InputError(
         f"`draw` goes from 0 to {grid.draws - 1} and `init` from 0 to {grid.inits - 1}"
     )

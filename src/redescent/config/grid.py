@@ -28,3 +28,17 @@ class Grid(Settings):
     draws: int
     inits: int
     training: Training
+
+    def fitted_together(self) -> dict[str, Model]:
+        """The models in their order, but with each nested sweep as one, under its family's name."""
+        found: dict[str, Model] = {}
+        for label, model in self.models.items():
+            member = self.sweeps.get(label)
+            if member and model.nests and member.size_label == model.size_label:
+                sizes = getattr(found.get(member.family), model.size_key, [])
+                found[member.family] = model.model_copy(
+                    update={model.size_key: [*sizes, model.size]}
+                )
+            else:
+                found[label] = model
+        return found

@@ -39,6 +39,11 @@ class Kind(Labelled):
         """Why it cannot be fitted to such data, if it cannot."""
         return ""
 
+    @property
+    def nests(self) -> bool:
+        """Whether a sweep of its sizes is fitted at once, each being a part of the next."""
+        return False
+
     def _check(self) -> None:
         """Raise a ValueError if the settings of one model, not a sweep, do not go together."""
 

@@ -105,6 +105,7 @@ class RandomFeatures(OnFeatures):
 
     deterministic = False
     fitted_by = "redescent.models.classical:random_features"
+    costed_by = "redescent.plan.cost:random_features"
     kind: Literal["random_features"]
     features: Ascending[Size]
     """The layer's width. A narrower layer is a part of a wider one."""
@@ -114,6 +115,10 @@ class RandomFeatures(OnFeatures):
     """Add a standard normal number to each unit's input or, for `fourier`, a random phase."""
     scale: Sweepable[Annotated[Positive, SINGLE_PRECISION]] = 1.0
     """The random weights' SD, times the root of the number of inputs. A list is a sweep."""
+
+    @property
+    def nests(self) -> bool:
+        return not self.lasso
 
 
 class Forest(Kind):

@@ -17,27 +17,28 @@ from redescent.models.svd import EPSILON
 from redescent.runtime.imports import locate
 
 Features = Callable[[np.ndarray], np.ndarray]
+"""From inputs to a new array."""
 Solver = Callable[[np.ndarray, np.ndarray], linear.Coefficients]
 ACTIVATIONS: dict[str, tuple[Features, int]] = {
-    "relu": (lambda z: np.maximum(z, 0), 2),
-    "gelu": (lambda z: z * ndtr(z), 2),
-    "fourier": (np.cos, 2),
-    "tanh": (np.tanh, 1),
+    "relu": (lambda z: np.maximum(z, 0, out=z), 2),
+    "gelu": (lambda z: np.multiply(z, ndtr(z), out=z), 2),
+    "fourier": (lambda z: np.cos(z, out=z), 2),
+    "tanh": (lambda z: np.tanh(z, out=z), 1),
     "linear": (np.asarray, 1),
 }
-"""Each with a gain: 2 for those that lose about half of their mean square."""
+"""Each works in place, and has a gain: 2 for those that lose about half of their mean square."""
 
 
 @dataclass(frozen=True)
 class Fit:
     predict: Callable[[np.ndarray], np.ndarray]
-    """From inputs to predictions of shape (rows, epochs) or (rows, outputs, epochs).
+    """From inputs to predictions of shape (rows, fits) or (rows, outputs, fits).
 
-    Only gradient descent has several epochs.
+    The fits are gradient descent's epochs, or a nested sweep's sizes, of which each has its counts.
     """
-    n_parameters: int
-    degrees_of_freedom: float = np.nan
-    effective_parameters: Callable[[np.ndarray], float] = lambda x: np.nan
+    n_parameters: int | np.ndarray
+    degrees_of_freedom: float | np.ndarray = np.nan
+    effective_parameters: Callable[[np.ndarray], float | np.ndarray] = lambda x: np.nan
     """n times the mean squared norm of the smoother's weights at x (Curth et al., 2023)."""
 
 
@@ -102,11 +103,17 @@ def polynomial(model: models.Polynomial, problem: Problem) -> Fit:
 
 
 def random_features(model: models.RandomFeatures, problem: Problem) -> Fit:
-    return _on_features(model, problem, _random_layer(model, problem.x.shape[1], problem.key))
+    layer = _random_layer(model, problem.x.shape[1], problem.key)
+    if len(widths := model.features) == 1:
+        return _on_features(model, problem, layer)
+    # A narrower layer's own features would be larger, which is the same as a smaller penalty.
+    penalties = {width: model.ridge * width / widths[-1] for width in widths}
+    solve = partial(linear.nested_ridge, penalties=penalties)
+    return _linear_fit(problem, layer, solve, model.intercept, np.array(widths))
 
 
 def _on_inputs(model: models.OnInputs, problem: Problem, solve: Solver, intercept: bool) -> Fit:
-    return _linear_fit(problem, lambda x: x[:, : model.size], solve, intercept)
+    return _linear_fit(problem, lambda x: x[:, : model.size].astype(float), solve, intercept)
 
 
 def _on_features(model: models.OnFeatures, problem: Problem, features: Features) -> Fit:
@@ -123,31 +130,48 @@ def centre_columns(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return shifted, centre
 
 
-def _linear_fit(problem: Problem, features: Features, solve: Solver, intercept: bool) -> Fit:
+def _linear_fit(
+    problem: Problem,
+    features: Features,
+    solve: Solver,
+    intercept: bool,
+    widths: np.ndarray | None = None,
+) -> Fit:
     design, y, intercept = features(problem.x), problem.y, intercept or problem.centred
-    if not np.abs(design).max() < 1e150:  # its square must be finite too
+    if not -1e150 < design.min() <= design.max() < 1e150:  # its square must be finite too
         raise InputError("a linear model's features overflow; lower its degree, or standardise")
     shifted, centre = centre_columns(design) if intercept else (design, np.zeros(()))
     level = y.mean(0) if intercept else np.zeros(())
     solution = solve(shifted, y - level)
 
-    def effective_parameters(at: np.ndarray) -> float:
-        squares = np.square((features(at) - centre) @ solution.smoother).sum(1)
-        return len(y) * squares.mean() + intercept
+    latest = [problem.x.copy(), shifted]
+
+    def centred(at: np.ndarray) -> np.ndarray:
+        """The training rows and the common rows are each asked for twice in a row."""
+        if not np.array_equal(at, latest[0]):
+            latest[:] = at.copy(), np.subtract(made := features(at), centre, out=made)
+        return latest[1]
 
     return Fit(
-        lambda at: np.tensordot(features(at) - centre, solution.weights, 1) + level[..., None],
-        (design.shape[1] + intercept) * y[0].size,
+        lambda at: np.tensordot(centred(at), solution.weights, 1) + level[..., None],
+        ((design.shape[1] if widths is None else widths) + intercept) * y[0].size,
         solution.degrees_of_freedom + intercept,
-        effective_parameters,
+        lambda at: len(y) * solution.sensitivity(centred(at)) + intercept,
     )
 
 
 def _random_layer(model: models.RandomFeatures, inputs: int, key: int) -> Features:
     """Scaled by 1/√width, so that a penalty means the same at every width."""
-    width, (activation, gain) = model.features[0], ACTIVATIONS[model.activation]
+    width, (activation, gain) = model.features[-1], ACTIVATIONS[model.activation]
     normals = np.random.default_rng(key).standard_normal((width, inputs + 2))
     weights, biases = normals[:, :inputs].T * model.scale / np.sqrt(inputs), normals[:, -1]
     if model.activation == "fourier":
         biases = np.arctan2(biases, normals[:, -2])  # uniform on the circle
-    return lambda x: activation(x @ weights + model.bias * biases) * np.sqrt(gain / width)
+    layer = np.vstack([weights, model.bias * biases])
+
+    def features(x: np.ndarray) -> np.ndarray:
+        units = activation(np.column_stack([x, np.ones(len(x))]) @ layer)
+        units *= np.sqrt(gain / width)
+        return units
+
+    return features

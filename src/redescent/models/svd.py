@@ -13,17 +13,34 @@ Factors = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 def svd(x: np.ndarray) -> Factors:
     """U, d and V, with as many columns as x has rank."""
-    sizes = np.abs(x).max(0)
-    unlike = sizes.max() > UNLIKE_UNITS * sizes.min(where=sizes > 0, initial=np.inf)
-    leftover = x.mean(0)
-    centred = (np.abs(leftover) <= 1e-3 * sizes).all()
-    if unlike:
+    sizes, leftover = _sizes(x), x.mean(0)
+    centred = _is_centred(leftover, sizes)
+    if _are_unlike(sizes):
         return _of_unlike_columns(x - leftover * centred, sizes)
     u, d, v = _of_like_columns(x)
     # Centring far from zero leaves a little of the mean, which can pass for one more direction.
     if centred and (d <= 2 * np.sqrt(len(x)) * np.linalg.norm(leftover)).any():
         return _of_like_columns(x - leftover)
     return u, d, v
+
+
+def needs_care(x: np.ndarray) -> bool:
+    """Whether its units or its centring would mislead a method that sees only the matrix's norm."""
+    sizes, leftover = _sizes(x), x.mean(0)
+    visible = np.abs(leftover).max() > 64 * EPSILON * sizes.max()
+    return _are_unlike(sizes) or (visible and _is_centred(leftover, sizes))
+
+
+def _sizes(x: np.ndarray) -> np.ndarray:
+    return np.maximum(x.max(0), -x.min(0))
+
+
+def _are_unlike(sizes: np.ndarray) -> bool:
+    return sizes.max() > UNLIKE_UNITS * sizes.min(where=sizes > 0, initial=np.inf)
+
+
+def _is_centred(means: np.ndarray, sizes: np.ndarray) -> bool:
+    return bool((np.abs(means) <= 1e-3 * sizes).all())
 
 
 def _of_like_columns(x: np.ndarray) -> Factors:

@@ -129,6 +129,20 @@ def logistic(model: models.Logistic, run: Run) -> Cost:
     return replace(cost, seconds=cost.seconds + 0.02 + 2e-7 * min(n, 20_000) * (run.inputs + 100))
 
 
+def random_features(model: models.RandomFeatures, run: Run) -> Cost:
+    """The widest layer, and for each width a triangular inverse and its predictions."""
+    cost, n = _decomposing(run, model.features[-1], factors=1), run.block.n
+    squares = sum(min(n, width) ** 2 for width in model.features)
+    return replace(
+        cost,
+        seconds=cost.seconds / (3 if model.nests else 1)
+        + 4e-8 * squares
+        + 3e-4 * len(model.features),
+        megabytes=48e-6 * run.rows * (len(model.features) - 1),
+        shared_megabytes=cost.shared_megabytes + 8e-6 * squares,
+    )
+
+
 def polynomial(model: models.Polynomial, run: Run) -> Cost:
     degree = model.degree[0]
     return _decomposing(run, min(comb(run.inputs + degree, degree), COUNTLESS), degree)

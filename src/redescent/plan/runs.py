@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import product
+from itertools import accumulate, product
 from typing import NamedTuple
 
 from redescent.analysis.catalogue import ANALYSES, VERDICTS
 from redescent.config.block import Block, Sampling
 from redescent.config.expand import Variant
 from redescent.config.model_kind import Imported
+from redescent.config.models import Model
 from redescent.config.networks import Module
 from redescent.config.table import Table
 from redescent.errors import InputError
@@ -24,7 +25,7 @@ from redescent.runtime.step import Step
 
 
 class Cell(NamedTuple):
-    """All runs of one model and n."""
+    """All runs of one model, or one nested sweep, and n."""
 
     label: str
     block: Block
@@ -135,7 +136,7 @@ class Runs:
         """A digest of all that decides the blocks."""
         grid, looks = self.variant.grid, self.variant.study.looks
         found = [grid.model_dump_json(), self.source.path]
-        for label in grid.models:
+        for label in self._models:
             cell = self._block(label, grid.sample_sizes[0], grid.test_size)
             # A table's inputs are not known yet. Any number shows which files a model opens.
             features = 3 if isinstance(grid.data, Table) else grid.data.features
@@ -143,6 +144,10 @@ class Runs:
                 engine = self._engine(label, placed)
                 found.append(blocks.training(placed, engine, self.source.loader, features).digest())
         return digest(found, looks, self._look().digest() if len(looks) > 1 else "")
+
+    @cached_property
+    def _models(self) -> dict[str, Model]:
+        return self.variant.grid.fitted_together()
 
     @cached_property
     def _cells(self) -> dict[tuple[int, int], Cell]:
@@ -157,7 +162,9 @@ class Runs:
                 f" rows, not {grid.sample_sizes[-1]:,}; lower `sample_sizes`"
             )
         cells, test_size = {}, min(grid.test_size, extent.max_test_size or grid.test_size)
-        for (m, label), (i, n) in product(enumerate(grid.models), enumerate(grid.sample_sizes)):
+        firsts = accumulate((len(model.members()) for model in self._models.values()), initial=0)
+        placed = zip(firsts, self._models, strict=False)
+        for (m, label), (i, n) in product(placed, enumerate(grid.sample_sizes)):
             block = self._block(label, n, test_size)
             if fault := block.model.fault(extent.features, block.training, n):
                 raise self._refusal(f"model {label}: {fault}")
@@ -182,7 +189,7 @@ class Runs:
 
     def _block(self, label: str, n: int, test_size: int) -> Block:
         """With only the settings that the model reads."""
-        grid, model = self.variant.grid, self.variant.grid.models[label]
+        grid, model = self.variant.grid, self._models[label]
         return Block(
             seed=grid.seed,
             data=grid.data,

@@ -16,7 +16,7 @@ STATE = "state"
 """The dimension of a block's last weights, which stay in its own file."""
 OF_THE_DATA = "noise_sd", "noise_estimate", "target_variance", "classes", "test_rows"
 Place = tuple[int, int]
-"""A block's position along `model` and `n`."""
+"""A block's position along `model` and `n`. A nested sweep's block holds the next models too."""
 
 
 def join(
@@ -39,11 +39,13 @@ def join(
     cells = dict(zip(places, blocks, strict=True))
     every_header = [read_attributes(block) for block in blocks]
     headers = dict(zip(places, every_header, strict=True))
-    n_parameters = [headers[model, 0]["n_parameters"] for model in range(len(grid.models))]
+    firsts = sorted({model for model, _ in places})
+    counts = {model: np.atleast_1d(headers[model, 0]["n_parameters"]) for model in firsts}
+    n_parameters = np.concatenate([*counts.values()]).tolist()
     coords: dict[str, np.ndarray] = {}
     # Opening a file is most of the cost, and a model's largest n has all of its coordinates.
     largest = int(np.argmax(grid.sample_sizes))
-    for model in range(len(grid.models)):
+    for model in firsts:
         for name, dims, read in read_variables(cells[model, largest]):
             if dims == (name,) and wanted(dims):
                 coords[name] = max(coords.get(name, np.empty(0)), read(), key=len)
@@ -57,7 +59,8 @@ def join(
     def pieces() -> Iterator[Piece]:
         yield {}, _along_model(grid, n_parameters)
         for (model, n), block in zip(places, blocks, strict=True):
-            place: dict[str, int | slice] = {"model": model, "n": n}
+            models = slice(model, model + len(counts[model]))
+            place: dict[str, int | slice] = {"model": models, "n": n}
             variables = {}
             for name, dims, read in read_variables(block):
                 if name in ("draw", "init", "row"):
@@ -70,8 +73,9 @@ def join(
                         len(coords[dim]) if dim in timed else size
                         for dim, size in zip(dims, values.shape, strict=True)
                     ]
-                    cell = ("model", "n") if "draw" in dims else ()
-                    variables[name] = (*cell, *dims), np.broadcast_to(values, shape)
+                    if "draw" in dims:
+                        dims = "model", "n", *dims[dims.index("draw") :]
+                    variables[name] = dims, np.broadcast_to(values, shape)
             yield place, variables
 
     attributes = _attributes(study, grid, every_header) | ({"looks": looks} if looks else {})
