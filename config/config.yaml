@@ -16,6 +16,7 @@ run:
   # Classification, and other published curves
   - classification
   - mnist1d
+  - triple_descent
   # Zaitsev, "Deep Double Descent", as printed
   - emc
   - learning_rates
@@ -69,6 +70,7 @@ data:
     train_on: number
   mnist1d: {kind: mnist1d, label_flips: 0.15, label: MNIST-1D}
   gaussian: {kind: gaussian, features: 50, noise_sd: 0.5, label: Gaussian features}
+  noisy_line: {kind: gaussian, features: 30, noise_sd: 2.236068, label: A noisy line}  # σ² = 5
   two_scales:
     label: Features of two scales
     kind: gaussian
@@ -153,6 +155,14 @@ models:
     activation: fourier
     scale: 2
     features: [10, 40, 140, 200, 280, 500, 2000]
+  projection:  # d'Ascoli, Sagun and Biroli's
+    label: 300 random features
+    kind: random_features
+    features: 300
+    activation: tanh
+    bias: false
+    intercept: false
+    ridge: 0.001
   forest:
     label: "Tree, then forest"
     kind: forest
@@ -480,6 +490,21 @@ studies:
     training: {epochs: 500, batch_size: 100, optimizer: sgd, learning_rate: 0.01, momentum: 0.9}
     analyses: [descent]
     keep: []
+  triple_descent:
+    topic: *classes
+    label: Triple descent
+    caption: d'Ascoli et al.'s peaks, near as many rows as inputs (30) and as features (300).
+    data: noisy_line
+    models: [projection]
+    sample_sizes: [2, 6, 15, 22, 30, 40, 60, 105, 160, 230, 300, 400, 700, 3000]
+    test_size: 1000
+    draws: 32
+    analyses: [descent]
+    keep: []
+    ladder:
+      start: {label: tanh}
+      # Our ReLU features are √2 times theirs.
+      relu: {model.activation: relu, model.ridge: 0.002, label: ReLU}
 
   decomposition:
     topic: &paper Merker and Schuldt's explanation
