@@ -1,6 +1,7 @@
 """Users' modules on the fused engine, held to plain PyTorch loops over the modules themselves."""
 
 import random
+from functools import partial
 
 import numpy as np
 import pytest
@@ -15,8 +16,10 @@ from redescent.config.networks import Module
 from redescent.config.training import Training
 from redescent.engines.fused import traced
 from redescent.engines.torch import network
+from redescent.engines.torch.ensemble import TorchEnsemble
 from redescent.engines.torch.tracing import obstacle
 from redescent.errors import InputError
+from redescent.models import networks
 
 
 class Written(nn.Module):
@@ -74,7 +77,27 @@ def used_norm():
     return changed(nn.BatchNorm1d(4), lambda norm: norm(3 + 2 * torch.randn(9, 4)))
 
 
+def generated(seed):
+    """Unlike a built-in network, it mixes activations, batch norm, biases and skips freely."""
+    choose = random.Random(seed).choice
+    widths = [3, *(choose([3, 5, 17]) for _ in range(4))]
+    layers = [
+        networks.Layer(
+            inputs=widths[i],
+            outputs=widths[i + 1],
+            norm=choose([False, True]),
+            activation=choose([*network.ACTIVATIONS]),
+            skip_inputs=choose([0, widths[i - 1]]) if i else 0,
+            bias=choose([False, True]),
+        )
+        for i in range(4)
+    ]
+    last = networks.Layer(widths[-1], 1, bias=choose([False, True]))
+    return network.Layers(map(network.Layer, [*layers, last])).requires_grad_()
+
+
 FUSED = {
+    **{f"generated_{seed}": partial(generated, seed) for seed in range(10)},
     "linear": lambda: nn.Linear(3, 1),
     "plain": lambda: around(nn.ReLU(inplace=True), nn.Linear(4, 4, bias=False), nn.Tanh()),
     "idle_parts": lambda: around(nn.Identity(), nn.GELU(), nn.Dropout(0), nn.Flatten()),
@@ -181,6 +204,8 @@ def test_twenty_steps_are_those_of_the_module_itself(name):
     ensemble = traced.ensemble(module(name), task)
     assert isinstance(ensemble, traced.TracedEnsemble) == (name in FUSED)
     ensemble.train(1, 1)
+    # With several batch norms, PyTorch's own float32 is over 1e-5 from its float64.
+    tolerance = 1e-4 if name.startswith("generated") else 1e-5
     criterion = functional.nll_loss if name == "classes" else functional.mse_loss
     for run in RUNS:
         alone = network.build(module(name), 3, task.init_keys[run])
@@ -194,8 +219,17 @@ def test_twenty_steps_are_those_of_the_module_itself(name):
             sgd.step()
         found = torch.tensor(ensemble.predict("test", RUNS)[run])
         found = found.log_softmax(1) if name == "classes" else found
-        assert_close(found, alone.eval()(test).view_as(found).detach().numpy(), 1e-5)
+        assert_close(found, alone.eval()(test).view_as(found).detach().numpy(), tolerance)
         assert ensemble.n_parameters == sum(p.numel() for p in alone.parameters())
+
+
+def test_a_module_without_batch_norm_is_penalised_on_fused_as_on_torch():
+    task = make_task(Training(batch_size=10, optimizer="sgd", gradient_penalty=10), 200)
+    fused = traced.TracedEnsemble(module("plain"), task)
+    reference = TorchEnsemble(module("plain"), task, torch.float64)
+    np.testing.assert_allclose(fused.train(1, 1), reference.train(1, 1), rtol=1e-5)
+    assert_close(fused.predict("test", RUNS), reference.predict("test", RUNS), 1e-5)
+    assert "batch norm" in obstacle(module("skips"), 3, 1, task.training)
 
 
 def test_trained_tensors_load_back_into_the_module():
@@ -209,18 +243,22 @@ def test_trained_tensors_load_back_into_the_module():
 
 @pytest.mark.parametrize("cause", UNFUSED)
 def test_what_the_kernel_lacks_is_named(cause):
-    assert cause in obstacle(module(cause), 3, 1, "squared_error")
+    assert cause in obstacle(module(cause), 3, 1, Training())
 
 
 def test_tracing_leaves_the_callers_random_numbers_alone():
     before = torch.get_rng_state()
-    assert not obstacle(module("skips"), 3, 1, "squared_error")
+    assert not obstacle(module("skips"), 3, 1, Training())
     assert torch.equal(torch.get_rng_state(), before)
 
 
-def test_modules_whose_shapes_differ_between_runs_are_refused():
-    with pytest.raises(InputError, match="same shapes in every run"):
-        traced.ensemble(module("sized_by_chance"), make_task(Training(), 20))
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [("sized_by_chance", "same shapes in every run"), ("used_norm", r"batch of shape \(1, 3\)")],
+)
+def test_what_neither_engine_can_train_is_refused(name, message):
+    with pytest.raises(InputError, match=message):
+        traced.ensemble(module(name), make_task(Training(batch_size=1), 20))
 
 
 def study(folder, name, engine="auto"):

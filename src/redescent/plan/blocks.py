@@ -50,7 +50,6 @@ def choose_engine(asked: str, cell: Block, obstacle: str = "") -> str:
     penalised = cell.training.gradient_penalty > 0
     needs = {
         f"a module with {obstacle}": bool(obstacle),
-        "`gradient_penalty` on a module of your own": penalised and isinstance(cell.model, Module),
         "`gradient_penalty` with batch norm": penalised
         and getattr(cell.model, "batch_norm", False),
         "`device: cuda`": cell.device == "cuda",

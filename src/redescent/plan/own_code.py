@@ -19,6 +19,7 @@ import numpy as np
 from redescent.config.data import Function, Sampler
 from redescent.config.model_kind import Imported
 from redescent.config.networks import Module
+from redescent.config.training import Training
 from redescent.data.functions import signal
 from redescent.data.sampled import one_call
 from redescent.errors import InputError
@@ -229,10 +230,10 @@ def _last_layer_fault(y: Any, loss: str | None) -> str:
     return ""
 
 
-def module_obstacle(model: Module, features: int, outputs: int, loss: str | None) -> str:
+def module_obstacle(model: Module, features: int, outputs: int, training: Training) -> str:
     """What keeps it off the fused engine. Only a config with a module pays for importing torch."""
-    identity = f"{features} {outputs} {loss} {model.model_dump_json()}"
+    identity = f"{features} {outputs} {training.model_dump_json()} {model.model_dump_json()}"
     if identity not in _obstacles:
         obstacle = locate("redescent.engines.torch.tracing:obstacle")
-        _obstacles[identity] = obstacle(model, features, outputs, loss)
+        _obstacles[identity] = obstacle(model, features, outputs, training)
     return _obstacles[identity]

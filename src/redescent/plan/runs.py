@@ -221,8 +221,8 @@ class Runs:
         extent, loss = self.source.extent, block.training.loss if block.training else None
         if isinstance(block.model, Imported):
             try_model(block.model, extent.features, extent.outputs, loss)
-        if isinstance(block.model, Module):
-            return module_obstacle(block.model, extent.features, extent.outputs, loss)
+        if isinstance(block.model, Module) and block.training:
+            return module_obstacle(block.model, extent.features, extent.outputs, block.training)
         return ""
 
     def _engine(self, label: str, block: Block, obstacle: str = "") -> str:

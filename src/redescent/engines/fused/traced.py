@@ -16,8 +16,10 @@ from redescent.engines.torch.tracing import trace
 
 class TracedEnsemble(FusedLayers):
     def __init__(self, model: Module, task: Task) -> None:
-        features = task.inputs["train"].shape[2]
-        found, traced_structure = trace(model, features, task.outputs, task.training.loss)
+        _, n, features = task.inputs["train"].shape
+        found, traced_structure = trace(model, features, task.outputs, task.training)
+        if task.training.rows_per_batch(n) < 2 and any(layer.norm for layer in found.layers):
+            raise UnfusableError("batch norm of one row")  # PyTorch refuses it too, and says so
         self.names = found.names
 
         def initial() -> Iterator[dict[str, np.ndarray]]:

@@ -31,7 +31,7 @@ class TorchEnsemble:
         self.n_parameters = sum(p[0].numel() for p in self.parameters.values())
         if isinstance(model, Module):
             self._suit_own_module(name := as_written(model.path))
-            if lacking := obstacle(model, features, task.outputs, self.training.loss):
+            if lacking := obstacle(model, features, task.outputs, self.training):
                 print(f"{name} needs the torch engine, as it has {lacking}", flush=True)
         # It does not refer back to the ensemble, whose graphs are so freed along with it.
         self.learner = Learner(self.stack, self.training, device)

@@ -13,6 +13,7 @@ import torch
 from torch import Tensor, nn
 
 from redescent.config.networks import Module
+from redescent.config.training import Training
 from redescent.engines.torch import fx_graph
 from redescent.engines.torch.fx_graph import Trace, UnfusableError
 from redescent.engines.torch.network import Layer, Layers, build
@@ -23,16 +24,16 @@ ROWS = 11
 HOOKS = "_forward_hooks", "_forward_pre_hooks", "_backward_hooks", "_backward_pre_hooks"
 
 
-def obstacle(model: Module, features: int, outputs: int, loss: str | None) -> str:
+def obstacle(model: Module, features: int, outputs: int, training: Training) -> str:
     """What keeps the module off the fused engine, if anything does."""
     try:
-        trace(model, features, outputs, loss)
+        trace(model, features, outputs, training)
     except UnfusableError as error:
         return str(error)
     return ""
 
 
-def trace(model: Module, features: int, outputs: int, loss: str | None) -> tuple[Trace, object]:
+def trace(model: Module, features: int, outputs: int, training: Training) -> tuple[Trace, object]:
     """The checked trace, and the `structure` of the modules for which it holds."""
     module = build(model, features, 0, outputs)
     as_built = structure(module)
@@ -41,8 +42,10 @@ def trace(model: Module, features: int, outputs: int, loss: str | None) -> tuple
         _refuse_hooks(module)
         found = _in_both_modes(module)
         _refuse_other_tensors(module, found)
-        if found.log_softmax and loss != "cross_entropy":  # which is the same with and without it
+        if found.log_softmax and training.loss != "cross_entropy":  # which it does not change
             raise UnfusableError("`log_softmax`")
+        if training.gradient_penalty and any(layer.norm for layer in found.layers):
+            raise UnfusableError("batch norm under `gradient_penalty`")
         widths = [features, *(layer.outputs for layer in found.layers)]
         if [*(layer.inputs for layer in found.layers), outputs] != widths:
             raise UnfusableError("reshaping that changes a row's length")
