@@ -3,7 +3,8 @@
     OMP_NUM_THREADS=1 python -m benchmarks.random_features [draws]
 
 Ours is all of `redescent.study`: simulating, fitting, the effective parameters, saving and the
-verdict. The loop only fits and scores. Times are of the processor, after a first small study.
+verdict. The loop only fits and scores, and makes each draw's features once for all widths.
+Times are of the processor, after a first small study.
 """
 
 import sys
@@ -60,7 +61,7 @@ def seconds(function, *arguments):
 
 
 if __name__ == "__main__":
-    draws = int(sys.argv[1]) if sys.argv[1:] else 16
+    draws = int(sys.argv[1]) if sys.argv[1:] else 8
     ours("relu", 5, 20, [10, 20, 40], draws)
     print("| Activation | Inputs | n | Widths | Loop | Ours | Speed-up |")
     for activation, inputs, n, multiples in SWEEPS:

@@ -60,6 +60,8 @@ class Fits:
         for width, inverse in self.inverses.items():
             if width <= len(self.x):
                 yield width, inverse.times(at[:, :width].T, transposed=True).T
+        if not self._updates:
+            return
         top = np.zeros((len(self.x), len(at)), order="F")
         for (start, width), q in self._updates.items():
             top, *_ = dtpmqrt(0, *q, top, at[:, start:width].T, trans="T", overwrite_a=True)
