@@ -120,9 +120,22 @@ def test_what_init_writes_runs_to_its_report(command):
         "random_features": {"kind": "random_features", "features": [2, 10, 100]},
     }
     own["studies"]["sweep"] |= {"draws": 5, "training": {"epochs": 5}}
+    own["studies"]["learning_curve"] |= {"draws": 5, "training": {"epochs": 2}}
+    own["models"]["few_widths"]["width"] = [2, 4]
     results = redescent.run(own, report=True)
     assert "epoch" not in results["capacity"]["emc"]["emc_by_epsilon"].dims
-    assert "figures/capacity.pdf" in Path("results/report.html").read_text()
+    text = Page(Path("results/report.html").read_text()).text
+    assert "figures/capacity.pdf" in text
+    assert "all that can train" in text
+
+
+def test_init_takes_a_text_target_for_classes_and_prints_cautions(command, houses, capsys):
+    houses["kind"] = np.where(houses["area"] > 0, "large", "small")
+    houses.loc[:1, "kind"] = "castle"
+    houses.to_csv("kinds.csv", index=False)
+    command("init", "kinds.csv", "--target", "kind")
+    assert read(CONFIG)["data"]["mine"]["task"] == "classification"
+    assert "min_class_rows: 3" in capsys.readouterr().out
 
 
 def test_init_takes_the_setting_that_its_refusal_names(command, houses):

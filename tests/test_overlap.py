@@ -9,6 +9,7 @@ from studies import build
 from benchmarks import calibration, simulations
 from redescent.analysis import descent, summary
 from redescent.measures import MISS_RATE, STOPPED, TEST, TRAIN
+from redescent.report.sentences.accuracy import accuracy
 
 
 def linear_table(folder):
@@ -69,5 +70,5 @@ def test_intervals_cover_the_mean_over_fresh_tables():
 )
 def test_the_best_model_may_be_a_baseline(tmp_path, model):
     settings = {"models": {"mine": model}, "sample_sizes": [40], "draws": 8}
-    result = build(tmp_path, "baselines", data=linear_table(tmp_path), **settings)
-    assert "The best model on 40 rows is cross-validated ridge," in result["sentence"].values[0]
+    result = build(tmp_path, "accuracy", data=linear_table(tmp_path), **settings)
+    assert "On 40 training rows, the best is cross-validated ridge," in accuracy(result)[0]

@@ -1,7 +1,6 @@
 """The `redescent` command."""
 
 import argparse
-import json
 import os
 import re
 import sys
@@ -57,7 +56,7 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _data(table: str | None, target: str | None, settings: list[str]) -> dict[str, Any]:
-    from redescent.starter import SIMULATED
+    from redescent.starter.config import SIMULATED
 
     if (table is None) != (target is None):
         raise InputError("give a table and its --target together: init wine.csv --target quality")
@@ -77,10 +76,8 @@ def _data(table: str | None, target: str | None, settings: list[str]) -> dict[st
 
 
 def init(data: dict[str, Any]) -> None:
-    from redescent import storage
-    from redescent.plan.planner import make_plan
-    from redescent.runtime.progress import duration
-    from redescent.starter import LEAST_DRAWS, MOST_DRAWS, starter
+    from redescent.starter.account import account
+    from redescent.starter.config import starter
 
     if os.path.lexists(CONFIG):
         raise InputError(f"{CONFIG} exists already. Edit it, or move it away to start again.")
@@ -89,35 +86,10 @@ def init(data: dict[str, Any]) -> None:
     except InputError as error:
         hint = "\nWith init, give a setting as --set KEY=VALUE." if ":`" in str(error) else ""
         raise InputError(f"{error}{hint}") from None
-    plan = make_plan(yaml.safe_load(text))
+    said = account(yaml.safe_load(text), source, CONFIG)
     with CONFIG.open("x", encoding="utf-8") as file:
         file.write(text)
-    if data["kind"] == "table":
-        prepared = storage.read_attributes(plan.results / source.path)
-        _print_columns(json.loads(prepared["account"]))
-    else:
-        print(
-            f"No table was given, so the data are simulated, with {source.extent.features} inputs."
-        )
-    cores = os.cpu_count() or 1
-    seconds = sum(step.seconds for step in plan.needed(plan.to_build()).values()) / cores
-    on_cores = "one core" if cores == 1 else f"{cores} cores"
-    print(
-        f"\nWrote {CONFIG}. `redescent run` should take about {duration(seconds)} on {on_cores}, or"
-        f" up to {MOST_DRAWS // LEAST_DRAWS} times as long if it has to add draws. It ends with"
-        f" {plan.results / 'report.html'}."
-    )
-
-
-def _print_columns(account: dict[str, Any]) -> None:
-    rows, columns = account["rows"], account["columns"]
-    print(f"Read {rows['read']:,} rows, of which {rows['used']:,} are used, and these columns:")
-    width = min(40, max(len(column["name"]) for column in columns))
-    for column in columns:
-        unsaid = bool(column["missing"]) and "missing" not in (column["note"] or "")
-        notes = [column["note"], f"{column['missing']:,} missing" if unsaid else ""]
-        line = f"  {column['name']:{width}}  {column['role']:8}  {'; '.join(filter(None, notes))}"
-        print(re.sub(r"[\x00-\x1f\x7f-\x9f]", "?", line.rstrip()))  # no terminal codes
+    print(said)
 
 
 def prune(configfile: str | None, dry_run: bool) -> None:

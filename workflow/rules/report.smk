@@ -3,9 +3,11 @@ use rule run_step as write_report with:
     input:
         results=JOBS.inputs,
     output:
-        report("<results>/report.html", caption="../report/findings.rst", category="Findings"),
+        report("<results>/{report}.html", caption="../report/findings.rst", category="Findings"),
     log:
-        "<results>/logs/report.log",
+        "<results>/logs/{report}.log",
+    wildcard_constraints:
+        report=JOBS.planned("write_report"),
     localrule: True
 
 

@@ -145,6 +145,22 @@ ANALYSES = {
         "Test error at the last epoch, and with the weights that early stopping keeps.",
         NETWORK,
     ),
+    "accuracy": Analysis(
+        "accuracy",
+        "history baselines=baseline_history prepared",
+        lambda v: {"level": v.study.descent.level},
+        rule="summarise_runs",
+        sentences="accuracy:accuracy",
+        figures={
+            "accuracy": Figure(
+                "accuracy:draw",
+                "accuracy",
+                requires=(SIZES,),
+                caption="Mean test error beside the baselines. Left: each kind of model at its best"
+                " size, as it gets more rows. Right: all sizes, on the most rows.",
+            )
+        },
+    ),
     "emc": Analysis(
         "emc",
         settings=lambda v: dict(v.study.emc),
@@ -305,7 +321,7 @@ BASELINES = Analysis(
     lambda v: {"level": v.study.descent.level},
     rule="summarise_runs",
 )
-"""Every study has a summary, and every study of a table has baselines."""
+"""Every study has a summary, and every study of a table has baselines and `accuracy`."""
 
 COMPARISONS = {
     "effects": Analysis(

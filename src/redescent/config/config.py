@@ -52,17 +52,21 @@ class Config(Settings):
     """Studies, by name."""
 
 
+def shipped() -> dict[str, Any]:
+    return yaml.load(SHIPPED.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+
+
 def load(own: Mapping[str, Any]) -> Config:
     """Lay a user's settings over the shipped ones. An entry replaces its namesake whole."""
-    shipped = yaml.load(SHIPPED.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
-    merged = shipped | dict(own)
+    usual = shipped()
+    merged = usual | dict(own)
     for section in SECTIONS:
         if isinstance(entries := own.get(section) or {}, Mapping):
-            merged[section] = shipped[section] | dict(entries)
+            merged[section] = usual[section] | dict(entries)
     for name, study in merged["studies"].items() if isinstance(merged["studies"], dict) else ():
-        if isinstance(study, dict) and study.get("extends") == name and name in shipped["studies"]:
+        if isinstance(study, dict) and study.get("extends") == name and name in usual["studies"]:
             changes = {key: value for key, value in study.items() if key != "extends"}
-            merged["studies"][name] = changed_study(shipped["studies"][name], changes)
+            merged["studies"][name] = changed_study(usual["studies"][name], changes)
     return validated(Config, merged)
 
 

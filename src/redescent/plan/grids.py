@@ -57,6 +57,7 @@ def plan_variant(plan: Plan, variant: Variant) -> GridResults:
         analyse(name)
     if results.prepared():
         results.analyse("baselines", catalogue.BASELINES)
+        analyse("accuracy")
     _borrow_panels(results, [results])
     return results
 

@@ -10,6 +10,8 @@ from redescent.errors import InputError
 from redescent.labels import Labels
 from redescent.runtime.step import Step
 
+LATEST_REPORT = "report.html"
+
 
 class Awaits(Exception):
     """Planning cannot go on before a file is made. Its path is the argument."""
@@ -30,6 +32,8 @@ class Plan:
     """By result: what words it, as in the catalogue."""
     unfinished: dict[str, Callable[[], Step]] = field(default_factory=dict)
     """For a step whose inputs are not planned yet, what plans them and returns the whole step."""
+    report: str = LATEST_REPORT
+    """The one to send a reader to."""
     is_kept: dict[str, bool] = field(default_factory=dict)
     """For a file of rows or predictions: whether a study wants it once it has been read."""
     foresees: bool = False
@@ -98,4 +102,4 @@ class Plan:
     def to_build(self) -> list[str]:
         """What `all` asks for."""
         paths = [path for name in self.config.run for path in self.targets[name]]
-        return list(dict.fromkeys([*paths, "report.html"]))
+        return list(dict.fromkeys([*paths, LATEST_REPORT, self.report]))

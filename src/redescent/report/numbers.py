@@ -23,13 +23,12 @@ def percent(share: float) -> str:
     return f"{_hundredths(share)}%"
 
 
-def interval(estimate: float, lower: float, upper: float) -> str:
+def interval(estimate: float, lower: float, upper: float, digits: int = 3) -> str:
     """Such as `2.1 (1.8 to 2.4)`. A value that is exact, or has no interval, stands alone."""
+    middle, least, most = (number(value, digits) for value in (estimate, lower, upper))
     if math.isnan(lower) or math.isclose(lower, upper, rel_tol=1e-5):
-        return number(estimate)
-    if math.isinf(upper):
-        return f"{number(estimate)} ({number(lower)} or more)"
-    return f"{number(estimate)} ({number(lower)} to {number(upper)})"
+        return middle
+    return f"{middle} ({least} or more)" if math.isinf(upper) else f"{middle} ({least} to {most})"
 
 
 def percent_interval(estimate: float, lower: float, upper: float) -> str:

@@ -42,7 +42,7 @@ OUTPUTS = {
     "latex": "tables/{latex}.tex",
     "figure": "figures/{figure}.pdf",
     "page": "pages/{page}.md",
-    "": "report.html",
+    "report": "{report}.html",
 }
 """A job's first output, by the names of its wildcards: Snakemake passes these to every function."""
 NEWS = (

@@ -2,10 +2,8 @@
 
 import numpy as np
 
-from redescent.measures import STOPPED, STOPPED_ERROR_RATE, TEST, TEST_ERROR_RATE
+from redescent.measures import WHEN_STOPPED
 from redescent.training.record import Record
-
-WHEN_STOPPED = {TEST: STOPPED, TEST_ERROR_RATE: STOPPED_ERROR_RATE}
 
 
 class EarlyStopping:

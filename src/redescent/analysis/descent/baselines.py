@@ -16,7 +16,7 @@ from redescent.analysis.curves import Curve, curves
 from redescent.analysis.descent.verdict import judge
 from redescent.analysis.overlap import part_deviations
 from redescent.measures import main_errors
-from redescent.report.sentences.baselines import best_model, second_descent
+from redescent.report.sentences.baselines import second_descent
 from redescent.stats.simultaneous import MIN_DRAWS, compare
 
 FIRST_MINIMUM = "first minimum"
@@ -68,9 +68,7 @@ def analyse(history: xr.Dataset, baselines: xr.Dataset, *, level: float = 0.95) 
         curves(history, test, histories.floor(history, train.variable)),
         key=lambda curve: ("model", "n", "epoch").index(curve.axis),
     )
-    descents = []
-    largest = [row for row in beside if row.n == history["n"].max()]
-    sentences = [best_model(_of_the_best(largest), test)]
+    descents, sentences = [], []
     for curve in found:
         for row in _second_descent(curve, per_look):
             descents.append(row)
@@ -115,13 +113,6 @@ def _second_descent(curve: Curve, level: float) -> Iterator[Row]:
     name, n = str(curve.label.get("model", curve.label["family"])), curve.label.get("n", np.nan)
     compared = points.versus(second, first)
     yield Row(name, float(n), FIRST_MINIMUM, *compared, curve.axis, at[first], at[second])
-
-
-def _of_the_best(rows: list[Row]) -> list[Row]:
-    """The rows of the study's best model. One that merely repeats a baseline comes last."""
-    repeats = {row.model for row in rows if row.ratio == 1}
-    best = min(rows, key=lambda row: (row.model in repeats, row.error))
-    return [row for row in rows if row.model == best.model]
 
 
 def table(result: xr.Dataset) -> pd.DataFrame:

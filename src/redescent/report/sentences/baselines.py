@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from redescent.measures import TEST, Measure
-from redescent.report.numbers import amount, number
+from redescent.report.numbers import amount
 from redescent.report.sentences.descent import place
 
 BASELINES = {
@@ -19,20 +18,6 @@ def _versus(row: Any, reference: str = "") -> str:
     size = amount(row.ratio, row.ratio_lower, row.ratio_upper)
     how = f"its error is {'lower' if row.ratio < 1 else 'higher'} by {size}"
     return f"{VERBS[row.outcome]} {reference or BASELINES[row.against]}: {how}."
-
-
-def best_model(rows: list[Any], measure: Measure) -> str:
-    """`rows` set the best of the study's own models against each baseline."""
-    own = min(rows, key=lambda row: row.reference)
-    best, subject = f"`{own.model}`", "It"
-    if own.reference <= own.error:
-        best, subject = BASELINES[own.against], f"The best of the study's own, `{own.model}`,"
-    error = "test MSE" if measure == TEST else measure.words
-    return (
-        f"The best model on {place('n', own.n)} is {best}, with a {error} of"
-        f" {number(min(own.error, own.reference))}."
-        f" {subject} {' It '.join(map(_versus, rows))}"
-    )
 
 
 def second_descent(row: Any, along: str, beside: list[Any]) -> str:

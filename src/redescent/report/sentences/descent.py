@@ -196,18 +196,18 @@ def _tops(row: Row) -> str:
 def _yes(row: Row) -> str:
     if not _is_firm(row):
         return "Perhaps, though it may be chance"
-    return "Yes" if row["shape"] == "double descent" else "A peak, without a clear first descent"
+    return "Yes" if row["shape"] == "double descent" else "Partly"
 
 
 def _peaking(row: Row) -> str:
     if row["shape"] == "double descent":
         return f"falls, peaks at {_tops(row)} and falls again"
-    return f"rises until {_tops(row)} and then falls"
+    return f"rises to a peak at {_tops(row)} and then falls, with no clear descent before"
 
 
 def _others(rows: list[Row]) -> str:
     firm = sum(map(_is_firm, rows))
-    return f" (of the {len(rows)} curves, {firm} peak)" if firm > 1 else ""
+    return f" ({firm} of the {len(rows)} curves peak)" if firm > 1 else ""
 
 
 def _reason(row: Row) -> str:

@@ -1,0 +1,45 @@
+"""Test error in the target's own unit, along the training rows and along model size."""
+
+import numpy as np
+import xarray as xr
+from matplotlib import ticker
+from matplotlib.figure import Figure
+
+from redescent.figures.layout import finished, panels
+from redescent.figures.lines import interval_note
+from redescent.figures.style import band, coloured, logarithmic, styled
+from redescent.labels import Labels
+from redescent.report.findings import labelled
+from redescent.report.sentences.accuracy import Accuracy
+
+
+@styled
+def draw(accuracy: xr.Dataset, *, labels: Labels) -> Figure:
+    found, errors = Accuracy(accuracy), accuracy["error"]
+    sweeps = dict.fromkeys(tuple(found.kin(i)) for i in range(accuracy.sizes["candidate"]))
+    along = {found.of(members[0], "size_label") for members in sweeps if len(members) > 1}
+    figure, axes = panels(2 if along else 1, height=2.7, sharey=True)
+    for members, colour in coloured(sweeps):
+        best = min(members, key=lambda member: found.errors[member])
+        is_baseline = found.of(best, "role") == "baseline"
+        line = {"color": colour, "linestyle": "--" if is_baseline else "-"}
+        name = labelled(found.name(best), labels)
+        label = name[0].upper() + name[1:] if is_baseline else name
+        band(axes[0], accuracy["n"], errors.isel(candidate=best), label=label, **line)
+        if len(members) > 1:
+            last = errors.isel(n=-1, candidate=list(members))
+            band(axes[1], last["size"], last, **line)
+        elif along and np.isfinite(found.errors[best]):
+            axes[1].axhline(found.errors[best], linewidth=1, **line)
+    axes[0].set(xlabel="Training rows", ylabel=f"Test {found.measure}{found.unit}")
+    if along:
+        size = along.pop() if len(along) == 1 else "Model size"
+        axes[1].set(xlabel=size, title=f"On {found.n:,} rows")
+    for panel in axes:
+        logarithmic(panel, "x")
+    if accuracy.attrs.get("classes"):
+        axes[0].yaxis.set_major_formatter(ticker.PercentFormatter(1))
+    # A poor model on few rows may be off the scale: it would flatten all the others.
+    highest = 1.5 * errors.isel(candidate=0).max().item()
+    axes[0].set_ylim(max(axes[0].get_ylim()[0], 0), min(axes[0].get_ylim()[1], highest))
+    return finished(figure, f"{labels.study(accuracy.attrs['study'])} ({interval_note(accuracy)})")

@@ -1,0 +1,1 @@
+"""What `redescent init` writes, and what it says."""
