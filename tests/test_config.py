@@ -16,7 +16,7 @@ BASE = "data: bumps, models: [width48], sample_sizes: [20]"
 @pytest.fixture(scope="module")
 def plan(tmp_path_factory):
     results = str(tmp_path_factory.mktemp("results"))
-    return lambda text: make_plan(yaml.safe_load(text) | {"results": results})
+    return lambda text, **how: make_plan(yaml.safe_load(text) | {"results": results}, **how)
 
 
 def grids(text, name="s"):

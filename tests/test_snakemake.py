@@ -45,6 +45,11 @@ def test_a_study_is_a_target_and_every_rule_is_described(built):
     assert {analysis.rule for analysis in ANALYSES.values()} | {"emc", "s"} <= set(described)
 
 
+def test_a_run_skips_what_is_settled_but_the_graph_shows_it(built):
+    assert "train_block" not in built.run("s", "--dry-run", "--debug-dag")
+    assert "train_block" in built.run("s", "--dag")
+
+
 def test_one_rule_can_be_forced_or_given_resources(built):
     given = "--set-resources", "estimate_emc:mem_mb=4321", "--verbose"
     forced = built.run("s", "--dry-run", "--forcerun", "estimate_emc", *given)

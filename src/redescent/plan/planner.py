@@ -16,10 +16,14 @@ from redescent.plan.papers import plan_example, plan_thesis
 from redescent.plan.report import plan_report
 from redescent.plan.steps import Plan
 from redescent.runtime import digests
+from redescent.runtime.ledger import Ledger
 
 
-def make_plan(own: Mapping[str, Any], foresees: bool = False) -> Plan:
-    """`own` is the user's config, which is laid over the shipped one."""
+def make_plan(own: Mapping[str, Any], foresees: bool = False, every_study: bool = False) -> Plan:
+    """`own` is the user's config, which is laid over the shipped one.
+
+    A shipped study that it neither runs nor reads is planned only with `every_study`.
+    """
     digests.forget()
     own_code.forget()
     plan = Plan(load(own), foresees=foresees)
@@ -29,9 +33,12 @@ def make_plan(own: Mapping[str, Any], foresees: bool = False) -> Plan:
             next(plan.results.iterdir(), None)
     except OSError as error:
         raise InputError(f"results: cannot open {plan.results}: {error.strerror}") from None
+    ledger = Ledger(plan.results)
     for name in [*plan.config.run, *(own.get("studies") or ())]:
-        plan.needed(plan_study(plan, name))  # which checks its runs too
-    for name in plan.config.studies:
+        to_make = [p for p in plan_study(plan, name) if not ledger.is_current(plan.steps[p])]
+        plan.needed(to_make)  # which checks their runs too
+    read = {step.study for step in plan.steps.values()}
+    for name in [name for name in plan.config.studies if every_study or name in read]:
         # A shipped study that nobody asked for may not suit the user's data and models.
         with suppress(InputError):
             plan_study(plan, name)

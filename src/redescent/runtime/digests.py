@@ -3,12 +3,15 @@
 import ast
 import hashlib
 import json
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from redescent.errors import InputError
 from redescent.runtime.imports import source_file
+
+_THIS_CODE = Path(__file__).read_bytes()
 
 
 def digest(*values: Any) -> str:
@@ -57,10 +60,25 @@ def forget() -> None:
 
 @cache
 def _read(file: Path, module: str) -> tuple[str, list[str]]:
-    return _parse(file.read_bytes(), file, module)
+    return _recall(file.read_bytes(), file, module)
 
 
 @cache
+def _recall(text: bytes, file: Path, module: str) -> tuple[str, list[str]]:
+    """Parsing the package takes longer than planning, so its outlines lie beside its bytecode."""
+    if not module.startswith("redescent."):
+        return _parse(text, file, module)
+    saved = file.parent / "__pycache__" / f"{file.stem}.outline"
+    source = hashlib.sha256(_THIS_CODE + text).hexdigest()
+    with suppress(OSError, ValueError, KeyError):
+        return tuple(json.loads(saved.read_bytes())[source])
+    found = _parse(text, file, module)
+    with suppress(OSError):  # a file that is cut off is no JSON, and is written again
+        saved.parent.mkdir(exist_ok=True)
+        saved.write_text(json.dumps({source: found}))
+    return found
+
+
 def _parse(text: bytes, file: Path, module: str) -> tuple[str, list[str]]:
     """A digest of a file's syntax tree, and the names that it imports."""
     try:

@@ -19,7 +19,7 @@ PARTIAL = re.compile(r"\.partial-[0-9a-f]{8}-.+")
 
 def prune(own: Mapping[str, Any], dry_run: bool = False) -> dict[Path, int]:
     """The files that are removed, or would be, with their sizes in bytes."""
-    plan = make_plan(own, foresees=True)
+    plan = make_plan(own, foresees=True, every_study=True)
     ledger = Ledger(plan.results)
     if not plan.results.is_dir():
         return {}

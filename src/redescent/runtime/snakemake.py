@@ -13,6 +13,7 @@ import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -73,7 +74,7 @@ class Jobs:
         self.workflow, self.checkpoints = workflow, checkpoints
         try:
             check(workflow.configfiles)
-            self.plan = make_plan(config)
+            self.plan = make_plan(config, every_study=True)  # any may be a target
         except InputError as error:
             sys.exit(f"Error in the config:\n{error}")
         self.results, self.ledger = self.plan.results.as_posix(), Ledger(self.plan.results)
@@ -81,6 +82,7 @@ class Jobs:
         self.in_conda = "CONDA" in {method.name for method in methods}
         self.claim: ExitStack | None = None
         self.terminal = Terminal(self)
+        self._settled: dict[str, bool] = {}
         # Jobs get an installed package alone, as its neighbours would shadow conda's.
         alone = Path(".snakemake/packages", *SOURCE.parts[1:]).absolute()
         self.source = alone if is_installed(str(SOURCE)) else SOURCE
@@ -116,6 +118,8 @@ class Jobs:
     def inputs(self, wildcards: Wildcards) -> list[str]:
         """Snakemake asks once for each job, so this is also where an outdated result is forced."""
         step = self.step(wildcards)
+        if self._is_settled(step.outputs[0]):
+            return []
         with _stopping_at_faults():
             inputs = [self.plan.steps[path] for path in self.plan.inputs(step.outputs[0])]
         outputs, files = self.paths(step.outputs), [*map(self._input, inputs)]
@@ -127,6 +131,25 @@ class Jobs:
         if step.outputs[0] in self.plan.unfinished:
             self._await(*inputs)
         return files
+
+    def everything(self, wildcards: Wildcards) -> list[str]:
+        """What `all` asks for. The report is last, and is named even if it is settled."""
+        *results, report = self.plan.to_build()
+        return self.paths([*filterfalse(self._is_settled, results), report])
+
+    def _is_settled(self, path: str) -> bool:
+        """Whether a run need not look at how this file was made. Snakemake would spend a second
+        on a thousand such jobs. What draws, lists, reports or deletes jobs still gets them all.
+        """
+        is_starting = self.workflow.executor_plugin and not self.workflow.scheduler
+        if not is_starting or self.workflow.touch or self._may_force():
+            return False
+        if path not in self._settled:
+            step = self.plan.steps[path]
+            sources = step.made_from.keys() - self.plan.spare_inputs([step])
+            is_current = self.ledger.is_current(step)
+            self._settled[path] = is_current and all(map(self._is_settled, sources))
+        return self._settled[path]
 
     def _may_force(self) -> bool:
         """Whether the user, or Snakemake without the default profile, may rerun a current step."""
