@@ -136,7 +136,7 @@ def test_a_ladder_adds_up_its_changes_and_a_sweep_does_not():
 
 
 def test_an_own_run_builds_only_those_studies(plan):
-    planned = plan(f"{{run: [s], studies: {{s: {{{BASE}}}}}}}")
+    planned = plan(f"{{run: [s], studies: {{s: {{{BASE}}}}}}}", every_study=True)
     assert {path.split("/")[1] for path in planned.to_build() if "studies/" in path} == {"s"}
     assert "figures/emc.pdf" in planned.steps
 

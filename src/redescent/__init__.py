@@ -10,6 +10,7 @@
 Each has its own help, and docs/api.md is the guide.
 """
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +18,12 @@ if TYPE_CHECKING:
     from redescent.api import InputError, Results, emc, history, plot, run, study, table, verdict
 
 __all__ = ["InputError", "Results", "emc", "history", "plot", "run", "study", "table", "verdict"]
+
+if os.name == "nt":
+    raise ImportError("redescent needs Linux or macOS. On Windows, run it under WSL.")
+
+# HDF5 fails on a file system without locks, and needs none: no file changes once it has its name.
+os.environ.setdefault("HDF5_USE_FILE_LOCKING", "FALSE")
 
 
 def __getattr__(name: str) -> Any:

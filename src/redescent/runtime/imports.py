@@ -1,6 +1,7 @@
 """Find code by name, and import the user's own as it is now."""
 
 import importlib
+import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -68,9 +69,8 @@ def source_file(module: str) -> Path | None:
         roots = [".", *(folder or "." for folder in sys.path if not is_installed(folder))]
     for root in roots:
         stem = f"{root}/{module.replace('.', '/')}"
-        for file in Path(f"{stem}/__init__.py"), Path(f"{stem}.py"):
-            if file.is_file():
-                return file.absolute()
+        for file in filter(os.path.isfile, [f"{stem}/__init__.py", f"{stem}.py"]):
+            return Path(file).absolute()
     return None
 
 

@@ -37,6 +37,7 @@ def preload(description: str) -> None:
     forget()
     if (step := _step(description)).may_fork:
         saving.typed(step.function, step.settings)
+        saving.library_versions(packages(*step.modules))
         for loaded in map(locate, step.imports):
             if hasattr(loaded, "preload"):
                 loaded.preload()

@@ -69,11 +69,7 @@ def provenance(
     settings: dict[str, Any], code_digest: str, imported: set[str], source: Path | None
 ) -> dict[str, Any]:
     """What made a file. `source` is the dataset that it derives from."""
-    versions = {"python": sys.version.split()[0]}
-    # Not of all that is loaded, which in a fork depends on the jobs before it.
-    for name in filter({*imported, "netCDF4"}.__contains__, LIBRARIES):
-        with suppress(PackageNotFoundError):  # an import that this environment never reaches
-            versions[name] = version(name.replace("sklearn", "scikit-learn"))
+    versions = {"python": sys.version.split()[0]} | library_versions(imported)
     earlier = storage.read_attributes(source) if source else {}
     return {key: earlier[key] for key in INHERITED if key in earlier} | {
         "settings": json.dumps({k: v for k, v in settings.items() if k != "places"}),
@@ -82,6 +78,19 @@ def provenance(
         "versions": json.dumps(versions | json.loads(earlier.get("versions", "{}"))),
         "format_version": FORMAT_VERSION,
     }
+
+
+def library_versions(imported: set[str]) -> dict[str, str]:
+    """Not of all that is loaded, which in a fork depends on the jobs before it."""
+    names = filter({*imported, "netCDF4"}.__contains__, LIBRARIES)
+    return {name: found for name in names if (found := _version(name))}
+
+
+@cache
+def _version(library: str) -> str:
+    with suppress(PackageNotFoundError):  # an import that this environment never reaches
+        return version(library.replace("sklearn", "scikit-learn"))
+    return ""
 
 
 def _stamped(own: dict[str, Any], provenance: dict[str, Any]) -> dict[str, Any]:
