@@ -84,10 +84,10 @@ def test_a_setting_that_would_be_ignored_is_refused(settings, message):
 
 def test_settings_stay_with_their_optimiser_through_extends_and_sweeps():
     (sgd,) = trainings(parent={"betas": [0.5, 0.5]}, training={"optimizer": "sgd"})
-    assert sgd == Training(optimizer="sgd")
+    assert sgd == Training(optimizer="sgd", loss="squared_error")
     (heavy,) = trainings(parent={"optimizer": "sgd"}, training={"momentum": 0.9})
     both = trainings(training={"momentum": 0.9}, sweep={"training.optimizer": ["adam", "sgd"]})
-    assert both == [Training(), heavy]
+    assert both == [Training(loss="squared_error"), heavy]
 
 
 def planned_engines(model, training, classes=None):

@@ -1,5 +1,6 @@
 """Load a function from Numba's cache, or let one process compile it while the others wait."""
 
+import gc
 import getpass
 import sys
 import tempfile
@@ -103,10 +104,18 @@ def _turn_to_compile() -> Iterator[None]:
 
 @contextmanager
 def _lightly_optimised() -> Iterator[None]:
-    """The code is vectorised by hand. LLVM's higher levels only take longer to compile it."""
-    level = vars(config)["OPT"]
+    """The code is vectorised and unrolled by hand, so LLVM's attempts would only take time.
+
+    Collecting the compiler's garbage meanwhile would add a tenth to the time.
+    """
+    level, collecting = vars(config)["OPT"], gc.isenabled()
     vars(config)["OPT"] = type(level)(1)
+    binding.set_option("", "-unroll-runtime=false")
+    gc.disable()
     try:
         yield
     finally:
         vars(config)["OPT"] = level
+        binding.set_option("", "-unroll-runtime=true")
+        if collecting:
+            gc.enable()

@@ -28,6 +28,12 @@ def aligned_zeros(*shape: int) -> np.ndarray:
     return raw[start : start + size].reshape(shape)
 
 
+def _row_of_tiles(inputs: int) -> int:
+    """Long rows a power of two apart would compete for the same few cache sets."""
+    size = padded(inputs, BLOCK) * BLOCK
+    return size | TILE if size >= 8 * TILE else size
+
+
 class Allocator:
     def __init__(self, start: int = 0) -> None:
         self.end = start
@@ -48,9 +54,8 @@ class Layout:
         self._place_statistics()
 
     def _place_parameters(self) -> None:
-        # Rows a power of two apart would compete for the same few cache sets.
         self.rows_of_tiles = {
-            name: padded(shape[1], BLOCK) * BLOCK | TILE
+            name: _row_of_tiles(shape[1])
             for name, shape in self.shapes.items()
             if len(shape) == 2 and name != self.readout
         }

@@ -6,7 +6,7 @@ import numpy as np
 
 from redescent.engines.fused.batch import Batch, inlined, place, units_at
 from redescent.engines.fused.layout import ALIGNMENT, BLOCK, padded
-from redescent.engines.fused.operations import PANEL
+from redescent.engines.fused.operations import NONE, PANEL
 from redescent.engines.fused.simd import LANES, maximum, spread, sqrt, store, totals, vector, zeros
 from redescent.models.networks import NORM_EPSILON, NORM_MOMENTUM
 
@@ -14,17 +14,25 @@ _padded = inlined(padded)
 
 
 @inlined
+def _cancelled_bias(op: Any, batch: Batch, unit: int) -> Any:
+    if op.cancelled_bias == NONE:
+        return totals(zeros(BLOCK, 1))
+    return vector(batch.state + (op.cancelled_bias + unit), BLOCK)
+
+
+@inlined
 def normalise(op: Any, batch: Batch, training: bool) -> None:
     """y = γ (x − mean) / SD + β. The deviation x − mean replaces x.
 
-    op.scratch takes the batch's mean, variance, 1/SD and γ/SD.
+    op.scratch takes the batch's mean, variance, 1/SD and γ/SD. The bias before it was not added to x,
+    as it cancels and its gradient is exactly zero. It only shifts the running mean.
     """
     rows, live, units = batch.rows, batch.live, op.outputs
     x, y, size = batch.work + op.x, batch.work + op.y, _padded(units, ALIGNMENT)
     gamma, beta, share = batch.state + op.weight, batch.state + op.bias, np.float32(1 / rows)
     running, statistics = batch.state + op.running_statistics, batch.work + op.scratch
     inverse_sd, scale = statistics + 2 * size, statistics + 3 * size
-    mean = statistics if training else running
+    mean, variance = statistics, (statistics if training else running) + size
     if training:
         for unit in range(0, units, BLOCK):
             sums = zeros(BLOCK, 1)
@@ -32,6 +40,9 @@ def normalise(op: Any, batch: Batch, training: bool) -> None:
                 c = place(batch, column)
                 sums += units_at(x + (unit * PANEL + c)) * vector(live + c, LANES)
             store(mean + unit, totals(sums) * share, 0)
+    else:
+        for unit in range(0, units, BLOCK):
+            store(mean + unit, vector(running + unit, BLOCK) - _cancelled_bias(op, batch, unit), 0)
     for unit in range(0, units, BLOCK):
         centre, sums = spread(mean + unit, BLOCK, 1, 1), zeros(BLOCK, 1)
         for column in range(0, rows, LANES):
@@ -42,8 +53,9 @@ def normalise(op: Any, batch: Batch, training: bool) -> None:
         store(statistics + (size + unit), totals(sums) * share, 0)
     unbiased = np.float32(rows / (rows - 1))
     for unit in range(0, units, BLOCK):
-        m, v = vector(mean + unit, BLOCK), vector(mean + (size + unit), BLOCK)
+        v = vector(variance + unit, BLOCK)
         if training:
+            m = vector(mean + unit, BLOCK) + _cancelled_bias(op, batch, unit)
             old_m, old_v = vector(running + unit, BLOCK), vector(running + (size + unit), BLOCK)
             store(running + unit, old_m + NORM_MOMENTUM * (m - old_m), 0)
             store(running + (size + unit), old_v + NORM_MOMENTUM * (v * unbiased - old_v), 0)

@@ -53,6 +53,7 @@ class Operation(NamedTuple):
     weight: int = NONE
     row_of_tiles: int = 0  # how far apart they are
     bias: int = NONE
+    cancelled_bias: int = NONE  # of the linear operation before batch norm
     readout_weight: int = NONE
     readout_bias: int = NONE
     running_statistics: int = NONE  # means, then variances

@@ -39,11 +39,12 @@ class Program:
         layer = self.network[i]
         skipped = any(after.skip_inputs for after in self.network[i + 1 : i + 2])
         parts = [self._part(i, "linear", source=i)._replace(adds_to_dx=skipped)]
-        if layer.norm:  # which cancels the bias before it, whose gradient is exactly zero
-            linear = parts[0]._replace(y=self.units(layer.outputs), learns_bias=False)
+        if layer.norm:
+            linear = parts[0]._replace(y=self.units(layer.outputs), bias=NONE, learns_bias=False)
             norm = self._part(i, "norm", source=i)._replace(
                 kind=Do.NORM,
                 x=linear.y,
+                cancelled_bias=parts[0].bias,
                 scratch=self.work.take(4 * padded(layer.outputs, ALIGNMENT)),
                 running_statistics=self.layout.statistics[f"{i}.norm.running_mean"][0],
             )

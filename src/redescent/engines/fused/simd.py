@@ -58,7 +58,8 @@ def _splat(builder: Any, number: Any, tile: Tile) -> Any:
 
 def _at(builder: Any, pointer: Any, *steps: tuple[Any, int]) -> Any:
     for step, times in steps:
-        pointer = builder.gep(pointer, [builder.mul(step, step.type(times))])
+        if times:
+            pointer = builder.gep(pointer, [builder.mul(step, step.type(times))])
     return pointer
 
 
@@ -301,16 +302,15 @@ def _lanewise(operation: Callable[..., Any]) -> Callable[..., Any]:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         result = signature.return_type
 
-        def register(kind: Any, value: Any, i: int, j: int) -> Any:
+        def registers(kind: Any, value: Any) -> np.ndarray:
             if isinstance(kind, Tile):
-                return builder.extract_value(value, i % kind.rows * kind.columns + j % kind.columns)
-            return _splat(builder, context.cast(builder, value, kind, types.float32), result)
+                return np.array([_column(builder, kind, value, j) for j in range(kind.columns)]).T
+            number = context.cast(builder, value, kind, types.float32)
+            return np.array([[_splat(builder, number, result)]])
 
-        def cell(builder: Any, i: int, j: int, *values: Any) -> Any:
-            operands = zip(signature.args, values, strict=True)
-            return operation(builder, *(register(*operand, i, j) for operand in operands))
-
-        return _cell_by_cell(result, cell)(context, builder, signature, arguments)
+        operands = np.broadcast(*map(registers, signature.args, arguments))
+        cells = [operation(builder, *cell) for cell in operands]
+        return cgutils.pack_array(builder, cells, result.register)
 
     return generate
 
