@@ -63,7 +63,8 @@ def plan_thesis(plan: Plan, name: str, thesis: Thesis) -> list[str]:
 def plan_example(plan: Plan, name: str, study: Autoencoder | SparseSvm) -> list[str]:
     """One of Merker and Schuldt's examples. One job fits and analyses all its draws."""
     kind, results = study.kind, StudyResults(plan, name)
-    settings = {"example": study.model_copy(update={"caption": ""}), "seed": plan.config.seed}
+    example = study.model_copy(update={"caption": ""})
+    settings: dict[str, object] = {"example": example, "seed": plan.config.seed}
     imports: tuple[str, ...] = ()
     if isinstance(study, Autoencoder):  # on the CPU, as it is too small for a GPU
         settings["engine"] = engine = ENGINES["torch" if plan.config.engine == "torch" else "fused"]

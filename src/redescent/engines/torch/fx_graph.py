@@ -13,21 +13,17 @@ from redescent.models import networks
 ACTIVATIONS = "relu", "tanh", "gelu"
 LINEAR, NORM, ADD, LOG_SOFTMAX, RESHAPE = "linear", "batch norm", "add", "log_softmax", "reshape"
 RESHAPES = "flatten", "squeeze", "unsqueeze", "view", "reshape", "contiguous", "float"
-ROLES: dict[Any, str] = {
-    # A method is its name, and a function is itself.
-    target: role
-    for role, targets in {
-        LINEAR: [functional.linear],
-        "relu": ["relu", "relu_", torch.relu, torch.relu_, functional.relu],
-        "tanh": ["tanh", torch.tanh],
-        "gelu": [functional.gelu],
-        ADD: ["add", torch.add, operator.add],
-        LOG_SOFTMAX: ["log_softmax", torch.log_softmax, functional.log_softmax],
-        RESHAPE: [*RESHAPES, torch.flatten, torch.squeeze, torch.reshape, functional.dropout],
-        "shape": ["size", getattr],
-    }.items()
-    for target in targets
+SPELLINGS: dict[str, list[Any]] = {  # a method is its name, and a function is itself
+    LINEAR: [functional.linear],
+    "relu": ["relu", "relu_", torch.relu, torch.relu_, functional.relu],
+    "tanh": ["tanh", torch.tanh],
+    "gelu": [functional.gelu],
+    ADD: ["add", torch.add, operator.add],
+    LOG_SOFTMAX: ["log_softmax", torch.log_softmax, functional.log_softmax],
+    RESHAPE: [*RESHAPES, torch.flatten, torch.squeeze, torch.reshape, functional.dropout],
+    "shape": ["size", getattr],
 }
+ROLES = {target: role for role, targets in SPELLINGS.items() for target in targets}
 OPENED = nn.Linear, nn.ReLU, nn.Tanh, nn.GELU, nn.Identity, nn.Dropout, nn.Flatten, nn.LogSoftmax
 """These are traced into, so that a module and its function give the same node."""
 
@@ -52,7 +48,7 @@ class _Tracer(fx.Tracer):
 def read(module: nn.Module, training: bool) -> Trace:
     root = nn.Sequential(module).train(training)  # so that further arguments keep their defaults
     try:
-        graph = _Tracer(autowrap_modules=()).trace(root)
+        graph = _Tracer().trace(root)
     except Exception as error:  # a user's code may raise anything
         raise UnfusableError(f"code that torch.fx cannot follow ({error})") from None
     return _Reader(root, graph).trace()
@@ -148,7 +144,8 @@ class _Reader:
         if not found or len(found[-1]) > 1:
             raise UnfusableError("an output that is not that of a plain linear layer")
         inputs = [None, *(self._source(parts["linear"]) for parts in found)]
-        state, layers, names = self.root.state_dict(), [], {}
+        state, layers = self.root.state_dict(), []
+        names: dict[str, str] = {}
         for i, parts in enumerate(found):
             if "skip" in parts and self._source(parts["skip"]) is not inputs[i]:
                 raise UnfusableError("a skip connection other than that of `kind: skip`")
