@@ -175,8 +175,10 @@ GPU_CASES = [
 
 
 def gpu_task(settings, outputs=1):
-    task = make_task(Training(**{"batch_size": 8, "learning_rate": 0.01} | settings), 20)
-    return replace(with_classes(task, outputs) if outputs > 1 else task, device="cuda")
+    training = Training(**{"batch_size": 8, "learning_rate": 0.01} | settings)
+    task = make_task(Training(), 20)
+    task = with_classes(task, outputs) if outputs > 1 else task
+    return replace(task, training=training, device="cuda")
 
 
 @needs_gpu
