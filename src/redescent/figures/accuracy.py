@@ -12,6 +12,9 @@ from redescent.labels import Labels
 from redescent.report.findings import labelled
 from redescent.report.sentences.accuracy import Accuracy
 
+FAR = 1.5
+"""An error so many times the others' would flatten their curves."""
+
 
 @styled
 def draw(accuracy: xr.Dataset, *, labels: Labels) -> Figure:
@@ -19,12 +22,16 @@ def draw(accuracy: xr.Dataset, *, labels: Labels) -> Figure:
     sweeps = dict.fromkeys(tuple(found.kin(i)) for i in range(accuracy.sizes["candidate"]))
     along = {found.of(members[0], "size_label") for members in sweeps if len(members) > 1}
     figure, axes = panels(2 if along else 1, height=2.7, sharey=True)
-    for members, colour in coloured(sweeps):
-        best = min(members, key=lambda member: found.errors[member])
+    bests = [min(members, key=lambda member: found.errors[member]) for members in sweeps]
+    constant, others = errors.isel(candidate=0), errors.isel(candidate=bests[1:])
+    for (members, colour), best in zip(coloured(sweeps), bests, strict=True):
         is_baseline = found.of(best, "role") == "baseline"
         line = {"color": colour, "linestyle": "--" if is_baseline else "-"}
         name = labelled(found.name(best), labels)
         label = name[0].upper() + name[1:] if is_baseline else name
+        if best == 0 and constant.min() > FAR * others.max():
+            axes[0].plot([], [], label=f"{label}: {found.error(best)}, off the scale", **line)
+            continue
         band(axes[0], accuracy["n"], errors.isel(candidate=best), label=label, **line)
         if len(members) > 1:
             last = errors.isel(n=-1, candidate=list(members))
@@ -39,7 +46,6 @@ def draw(accuracy: xr.Dataset, *, labels: Labels) -> Figure:
         logarithmic(panel, "x")
     if accuracy.attrs.get("classes"):
         axes[0].yaxis.set_major_formatter(ticker.PercentFormatter(1))
-    # A poor model on few rows may be off the scale: it would flatten all the others.
-    highest = 1.5 * errors.isel(candidate=0).max().item()
+    highest = FAR * constant.max().item()
     axes[0].set_ylim(max(axes[0].get_ylim()[0], 0), min(axes[0].get_ylim()[1], highest))
     return finished(figure, f"{labels.study(accuracy.attrs['study'])} ({interval_note(accuracy)})")

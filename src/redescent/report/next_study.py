@@ -90,9 +90,13 @@ def _changed(
     models = models or old["models"]
     analyses = ["descent"] if "draws" in changes and "descent" in study.get("analyses", ()) else []
     study |= {"models": list(models), "analyses": analyses or ["accuracy"], **changes}
-    config = old | {
-        "results": "results/next",
-        "run": ["next"],
+    labels = section.labels.models
+    models = {
+        key: {"kind": model["kind"]} | model | ({"label": labels[key]} if key in labels else {})
+        for key, model in models.items()
+    }
+    config = {"run": ["next"], "results": "results/next"} | old
+    config |= {
         "data": {name: table | (data or {})},
         "models": models,
         "studies": {"next": study},

@@ -7,7 +7,7 @@ from pathlib import PurePath
 import xarray as xr
 
 from redescent.analysis.catalogue import VERDICTS
-from redescent.report.findings import labelled
+from redescent.report.findings import labelled, sentences
 from redescent.report.next_study import NextStudy, next_study
 from redescent.report.numbers import percent
 from redescent.report.section import Section
@@ -90,7 +90,8 @@ def _add_table(
     section, accuracy = max(compared, key=lambda one: (one[1].n, one[1].result.sizes["candidate"]))
     peak = [NOT_MEASURED.format("no study has `descent` among its `analyses`")]
     if verdict is not None:
-        peak = [labelled(text, lead.labels) for text in descent.descent(verdict)]
+        gains = sentences(results.get(f"studies/{lead.name}/baselines.nc", xr.Dataset()))
+        peak = [labelled(text, lead.labels) for text in descent.peaks(verdict) + gains[:1]]
     answers = {
         "Which model is best?": [accuracy.winner(), accuracy.scope()],
         "Would a larger model help?": [

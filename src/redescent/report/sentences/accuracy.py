@@ -13,6 +13,8 @@ from redescent.report.sentences.descent import FEW, place
 STOPPED = "stopped early"
 SLIGHT = 0.05
 """A gain under this share of the error is called slight."""
+SLIGHT_RATE = 0.02
+"""Where only a bound is known, so is a fall of an error rate by less than this."""
 
 
 def accuracy(result: xr.Dataset) -> list[str]:
@@ -113,15 +115,15 @@ class Accuracy:
         name, gap = self.name(rival), self.difference(rival, self.best)
         if not np.isfinite(self.errors[rival]):
             return f"Some runs of {name} diverged."
-        has = f"{name[0].upper()}{name[1:]} has {self._error(self.errors[rival])}"
+        has = f"{name[0].upper()}{name[1:]} has {self.error(rival)}"
         if gap[1] > 0:
             return f"{has}, which is worse by {self._size(*gap)}."
         if np.isnan(gap[1]):
             return f"{has}."
         return f"{has}: it may be as good, or worse by up to {self._size(gap[2])}."
 
-    def _error(self, value: float) -> str:
-        return number(value) if "r2" in self.result else percent(value)
+    def error(self, candidate: int) -> str:
+        return (number if "r2" in self.result else percent)(self.errors[candidate])
 
     def _size(self, estimate: float, lower: float = np.nan, upper: float = np.nan) -> str:
         """Of a difference."""
@@ -140,7 +142,8 @@ class Accuracy:
             return f"{lead}. {step} lowers the {self.measure} by {size}."
         if lower > 0:
             return f"No. {step} raises the {self.measure} by {self._size(*change)}."
-        lead = "Not by much" if -lower < SLIGHT * error else "Undecided"
+        slight = max(SLIGHT * error, 0 if "r2" in self.result else SLIGHT_RATE)
+        lead = "Not by much" if -lower < slight else "Undecided"
         return (
             f"{lead}. {step} lowers the {self.measure} by at most"
             f" {self._size(-lower)}, and may raise it by up to {self._size(upper)}."

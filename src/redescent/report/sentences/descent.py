@@ -42,6 +42,15 @@ def descent(result: xr.Dataset) -> list[str]:
     return paragraphs
 
 
+def peaks(result: xr.Dataset) -> list[str]:
+    """Like `descent`, but each of a few curves in the main figure has its own paragraph."""
+    main = _by_axis(result)[0]
+    if not 1 < len(main) <= FEW:
+        return descent(result)
+    each = [" ".join([_verdict(row), *_sizes(row), *_caveats([row])]) for row in main]
+    return each + descent(result)[1:]
+
+
 def headline(result: xr.Dataset) -> str:
     """Is there a peak in the study's main figure? One sentence, or none if there is no curve."""
     rows = next(iter(_by_axis(result)), [])
@@ -149,7 +158,7 @@ def _by_axis(result: xr.Dataset) -> list[list[Row]]:
         along = [row for row in rows if row["axis"] == axis]
         if axis == "model":  # baselines beside a sweep form no curve
             along = [row for row in along if row["family"] != UNSWEPT] or along
-        found.append(along)
+        found.append(sorted(along, key=lambda row: not row["peaks"]))
     return list(filter(None, found))
 
 
@@ -254,6 +263,10 @@ def _counted(rows: list[Row]) -> str:
     subject = f"Along {AXES[rows[0]['axis']]}, the {_measure(rows[0])}"
     if all(np.isnan(row["p_value"]) for row in rows):
         return f"Undecided. {subject} cannot be tested: {_reason(rows[0])}."
+
+    def among(count: int) -> str:
+        return "In all of them" if count == len(rows) else f"In {count}"
+
     several_n = len({row["n"] for row in rows}) > 1
     firm = [_name(row, with_rows=several_n) for row in rows if _is_firm(row)]
     answers, said = Counter(row["answer"] for row in rows), []
@@ -263,14 +276,14 @@ def _counted(rows: list[Row]) -> str:
     else:
         said.append(f"has no firm peak in any of {len(rows)} curves.")
     if doubtful := answers["peak"] - len(firm):
-        said.append(f"In {doubtful}, it has a peak that may be chance.")
+        said.append(f"{among(doubtful)}, it has a peak that may be chance.")
     if answers["no peak"]:
         said.append(
-            f"In {answers['no peak']}, a peak over {amount(rows[0]['margin'])} is excluded."
+            f"{among(answers['no peak'])}, a peak over {amount(rows[0]['margin'])} is excluded."
         )
     if bounds := [row["missed"] for row in rows if row["answer"] == "undecided"]:
         hidden = f"a peak of {_up_to(np.max(bounds))} could be hidden"
-        said.append(f"In {len(bounds)}, it is undecided: {hidden}.")
+        said.append(f"{among(len(bounds))}, it is undecided: {hidden}.")
     return " ".join([subject, *said])
 
 
