@@ -4,10 +4,14 @@ import os
 import re
 import subprocess
 import sys
+from contextlib import chdir
 from pathlib import Path
 
+import warm
 import xarray as xr
 import yaml
+
+from redescent.__main__ import launch
 
 ROOT = Path(__file__).parents[1]
 # As on a user's machine, Python caches bytecode.
@@ -48,7 +52,13 @@ class Folder:
         return subprocess.run(command, cwd=self.path, env=ENVIRONMENT, **output, **options)
 
     def attempt(self, *arguments, **options):
-        return self.python("-m", "redescent", "run", *arguments, **options)
+        if options:
+            return self.python("-m", "redescent", "run", *arguments, **options)
+        with chdir(self.path):
+            return self.snakemake(*launch([*map(str, arguments)]))
+
+    def snakemake(self, *arguments):
+        return warm.snakemake(arguments, self.path, ENVIRONMENT)
 
     def run(self, *arguments):
         """What Snakemake prints."""

@@ -1,5 +1,6 @@
 """What was released keeps working. released/ holds its configs, its docs' examples and results."""
 
+import html
 import json
 import re
 import shlex
@@ -101,12 +102,17 @@ def test_the_tutorial_runs(folder):
         done = folder.python("-m", *shlex.split(line))
         assert done.returncode == 0, done.stdout
     Path("results/report.html").unlink()
-    assert "redescent_write_report" in folder.python("-m", "snakemake", "--cores", "1").stdout
+    assert "redescent_write_report" in folder.snakemake("--cores", "1").stdout
     assert Path("results/report.html").exists()
 
 
 def test_the_quick_config_runs_and_fills_the_docs(folder):
-    folder.run("all", "docs", "--configfile", RELEASED / "quick.yaml")
+    said = folder.run("all", "docs", "--configfile", RELEASED / "quick.yaml")
+    summary = re.search(
+        r'description" content="([^"\n]+)', Path("results/quick/report.html").read_text()
+    )
+    assert html.unescape(summary[1]) in " ".join(said.split())
+    assert said.endswith(f"Report: {folder.results}/quick/report.html\n")
     assert "As printed" in Path("docs/reproduction.md").read_text()
     networks = pd.read_csv("results/quick/tables/thesis_3_2.csv").set_index("network")
     assert networks["parameters"].to_dict() == {"small": 317, "medium": 1555, "extreme": 83337}
@@ -138,5 +144,5 @@ def test_the_examples_of_configs_plan(page):
     ],
 )
 def test_the_commands_of_the_cluster_guide_are_accepted(folder, line):
-    done = folder.python("-m", "snakemake", "-s", ROOT / "Snakefile", *line.split(), "-nq")
+    done = folder.snakemake("-s", ROOT / "Snakefile", *line.split(), "-nq")
     assert done.returncode == 0, done.stdout

@@ -3,11 +3,10 @@
 import os
 import re
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
+import warm
 import xarray as xr
 import yaml
 from folders import ENVIRONMENT, ROOT, jobs
@@ -45,24 +44,21 @@ class Checkout:
         return {str(file.relative_to(self.results)): file.stat().st_mtime_ns for file in files}
 
     def snakemake(self, *arguments):
-        command = [sys.executable, "-m", "snakemake", *arguments, "--configfile", "own.yaml"]
         environment = {key: value for key, value in ENVIRONMENT.items() if key != "PYTHONPATH"}
-        return subprocess.run(
-            command, cwd=self.folder, env=environment, capture_output=True, text=True
-        )
+        return warm.snakemake([*arguments, "--configfile", "own.yaml"], self.folder, environment)
 
     def build(self, *targets):
         """The result files that a run writes."""
         before = self.stamps()
         done = self.snakemake(*(targets or ["results/figures/tiny.pdf"]))
-        assert done.returncode == 0, done.stderr
+        assert done.returncode == 0, done.stdout
         return {name for name, stamp in self.stamps().items() if before.get(name) != stamp}
 
     def would_run(self):
         """Counts of jobs by rule, where running them would show no more."""
         done = self.snakemake("results/figures/tiny.pdf", "--dry-run")
-        assert done.returncode == 0, done.stderr
-        return jobs(done.stdout + done.stderr)
+        assert done.returncode == 0, done.stdout
+        return jobs(done.stdout)
 
     def configure(self, **changes):
         studies = {"tiny": CONFIG["studies"]["tiny"] | changes}
@@ -134,7 +130,7 @@ def test_an_engine_edit_retrains_only_its_networks(checkout):
     def block_after_an_edit(module):
         checkout.append(f"src/redescent/engines/{module}", "EDITED = 1\n")
         done = checkout.snakemake("results/figures/tiny.pdf", "--dry-run")
-        (block,) = set(re.findall(r"runs/\S+\.nc", done.stdout + done.stderr))
+        (block,) = set(re.findall(r"runs/\S+\.nc", done.stdout))
         return block
 
     checkout.configure(models=["net", "line"])
@@ -176,6 +172,6 @@ def test_a_fault_in_the_config_stops_all_jobs_with_a_short_message(checkout):
     checkout.configure(training={"epocs": 3})
     done = checkout.snakemake()
     assert done.returncode != 0
-    assert "studies.tiny.training.epocs: unknown key; did you mean `epochs`?" in done.stderr
-    assert "Traceback" not in done.stderr + done.stdout
-    assert "Building DAG" not in done.stderr + done.stdout
+    assert "studies.tiny.training.epocs: unknown key; did you mean `epochs`?" in done.stdout
+    assert "Traceback" not in done.stdout
+    assert "Building DAG" not in done.stdout

@@ -110,7 +110,7 @@ def test_a_table_is_prepared_by_a_checkpoint_and_then_checked(tmp_path):
 def test_a_file_that_snakemake_reads_is_checked(tmp_path):
     (tmp_path / "twice.yaml").write_text("seed: 1\nseed: 2\n")
     arguments = "--snakefile", ROOT / "Snakefile", "--configfile", "twice.yaml"
-    assert "line 2: `seed`" in Folder(tmp_path).python("-m", "snakemake", *arguments).stdout
+    assert "line 2: `seed`" in Folder(tmp_path).snakemake(*arguments).stdout
 
 
 def test_a_shipped_study_that_does_not_suit_the_config_says_why(tmp_path):
@@ -133,7 +133,7 @@ use rule * from inner as inner_*
 assert workflow.is_local(workflow.get_rule("inner_decide_draws"))
 """
     )
-    done = Folder(tmp_path, own).python("-m", "snakemake", "-c1", "results/studies/s/history.nc")
+    done = Folder(tmp_path, own).snakemake("-c1", "results/studies/s/history.nc")
     assert done.returncode == 0, done.stdout
     assert "inner_decide_draws" in done.stdout
 

@@ -190,7 +190,7 @@ def test_a_dry_run_writes_nothing_and_outdates_nothing(folder):
     before = folder.stamps()
     assert "train_block" in folder.run("--dry-run", "--config", "seed=1")
     idle = folder.run("results/studies/s/summary.csv")
-    assert re.search(r"Nothing to be done.*\nResult: .*summary.nc\n", idle)
+    assert re.search(r"Nothing to be done.*\n\nResult: .*summary.nc\n", idle)
     assert folder.stamps() == before
 
 

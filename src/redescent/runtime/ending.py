@@ -1,5 +1,7 @@
 """What a run says when it has succeeded. `paths` are the files that it was asked for."""
 
+import html
+import re
 import shutil
 import textwrap
 
@@ -9,25 +11,25 @@ from redescent.plan.steps import Plan
 FEW, WIDEST = 3, 100
 
 
-def findings(plan: Plan, paths: list[str]) -> list[str]:
-    """Paragraphs: the report's summary, or else the first findings of each whole study."""
-    studies = _studies(plan, paths)
-    paragraphs = [f"{name}: {' '.join(said)}" for name in studies if (said := _of(plan, name))]
+def lines(plan: Plan, paths: list[str]) -> list[str]:
+    """The findings, and what to open."""
+    if reports := [path for path in paths if path.endswith(".html")]:
+        paragraphs, what, files = _summary(plan, reports[-1]), "Report", reports[-1:]
+    else:
+        studies = [name for name, own in plan.targets.items() if own and {*own} <= {*paths}]
+        paragraphs = [f"{name}: {' '.join(said)}" for name in studies if (said := _of(plan, name))]
+        figures = [path for name in studies if (path := f"figures/{name}.pdf") in paths]
+        what, files = "Result", figures or paths
     width = min(WIDEST, shutil.get_terminal_size((WIDEST, 0)).columns)
-    return [textwrap.fill(text, width, break_on_hyphens=False) for text in paragraphs]
+    wrapped = [textwrap.fill(text, width, break_on_hyphens=False) + "\n" for text in paragraphs]
+    return ["", *wrapped, *(f"{what}: {(plan.results / file).absolute()}" for file in files)]
 
 
-def places(plan: Plan, paths: list[str]) -> list[str]:
-    """What to open. It reads no result, so that a run with nothing to do stays quick."""
-    if "report.html" in paths:
-        return [f"Report: {(plan.results / 'report.html').absolute()}"]
-    figures = [f"figures/{name}.pdf" for name in _studies(plan, paths)]
-    shown = [path for path in figures if path in paths] or paths
-    return [f"Result: {(plan.results / path).absolute()}" for path in shown]
-
-
-def _studies(plan: Plan, paths: list[str]) -> list[str]:
-    return [name for name, files in plan.targets.items() if files and {*files} <= {*paths}]
+def _summary(plan: Plan, report: str) -> list[str]:
+    """From the page's head. No result is opened, so a run with nothing to do stays quick."""
+    with (plan.results / report).open(encoding="utf-8", errors="replace") as page:
+        found = re.search(r'<meta name="description" content="([^"]*)"', page.read(2**16))
+    return html.unescape(found[1]).splitlines() if found else []
 
 
 def _of(plan: Plan, study: str) -> list[str]:

@@ -274,10 +274,7 @@ class Jobs:
             spare = self.plan.spare_inputs(self._steps(self.workflow.dag.finished_jobs))
             self.ledger.discard(spare - set(self.asked_for()))
         self.terminal.close()
-        if self.terminal.is_brief and not self.workflow.touch:
-            for paragraph in ending.findings(self.plan, self.asked_for()):
-                self.terminal.say("", paragraph)
-            self.terminal.say("", *ending.places(self.plan, self.asked_for()))
+        self.terminal.conclude()
 
     def asked_for(self) -> list[str]:
         """The files of the targets, under the results folder."""
@@ -340,7 +337,7 @@ class Terminal(ExitStack):
         elif text.startswith(NEWS) or (self.has_failed and text.startswith("Complete log")):
             self._show(record)
             if text.startswith("Nothing to be done"):  # no hook runs then
-                self.say(*ending.places(self.jobs.plan, self.jobs.asked_for()))
+                self.conclude()
         return False
 
     def _of_failed_job(self, record: Any) -> logging.LogRecord:
@@ -354,6 +351,8 @@ class Terminal(ExitStack):
         with progress.bar_hidden():
             self.handler.emit(record)
 
-    def say(self, *lines: str) -> None:
-        for line in lines:
-            print(progress.printable(line), file=self.handler.stream)
+    def conclude(self) -> None:
+        if self.is_brief and not self.jobs.workflow.touch:
+            with _stopping_at_faults():
+                text = "\n".join(ending.lines(self.jobs.plan, self.jobs.asked_for()))
+            print(progress.printable(text), file=self.handler.stream)
