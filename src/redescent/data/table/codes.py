@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from redescent.config.table import Table
-from redescent.data.rounding import FEW, SINGLE
+from redescent.data.rounding import DOUBLE, FEW, SINGLE
 from redescent.data.table import cells
 from redescent.errors import InputError
 
@@ -53,11 +53,14 @@ def _codes(values: np.ndarray, side: int) -> list[float]:
 
 
 def _rounds_the_one_before(distinct: np.ndarray) -> np.ndarray:
-    """Single precision makes only a few values of one. More of them, like timestamps, are real."""
+    """Single precision makes only a few values of one. More of them, like timestamps, are real.
+
+    Each value is judged by its own size: a code such as 1e30 would blur the rest of its column.
+    """
     gaps = np.diff(distinct, prepend=-np.inf)
     close = gaps <= SINGLE * abs(distinct)
     chain = np.cumsum(~close)
-    return (gaps <= 1e-13 * abs(distinct)) | (close & (np.bincount(chain)[chain] <= FEW))
+    return (gaps <= DOUBLE * abs(distinct)) | (close & (np.bincount(chain)[chain] <= FEW))
 
 
 def _stands_apart(value: float, rest: np.ndarray) -> bool:

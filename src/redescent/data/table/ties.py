@@ -5,21 +5,17 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-
-def _rounding(values: np.ndarray) -> float:
-    """The most that arithmetic, or printing 15 digits, sets equal values of this column apart."""
-    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
-    return float(max(1e-13 * max(-low, high), 1e-10 * (high - low)))
+from redescent.data.rounding import tolerance
 
 
 def is_constant(values: np.ndarray) -> bool:
-    return not len(values) or bool(np.ptp(values) <= _rounding(values))
+    return not len(values) or bool(np.ptp(values) <= tolerance(values))
 
 
 def ranks(values: np.ndarray, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
     """The place of each of these rows' values among the distinct ones. NaN comes last."""
     codes, distinct = pd.factorize(values[rows], sort=True, use_na_sentinel=False)
-    same = np.diff(distinct) <= _rounding(values)
+    same = np.diff(distinct) <= tolerance(values)
     return np.append(0, np.cumsum(~same))[codes]
 
 
