@@ -9,7 +9,7 @@ from frames import prepare_frame
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import LinearRegression
 
-from benchmarks import table_calibration
+from benchmarks import table_calibration, table_copies
 from benchmarks.tables import sampled, with_copies
 from redescent.config.table import Table
 
@@ -55,6 +55,21 @@ def test_chance_repeats_are_independent_unless_the_table_was_pasted_twice(target
     twice = prepare_frame(pd.concat([frame, frame]), TABLE).cluster.values
     assert np.bincount(twice).min() == 2
     assert twice.max() > 1190
+
+
+@pytest.mark.parametrize("inputs", ["grid", "dependent", "indicators", "binary"])
+def test_copies_are_told_from_chance_where_the_target_has_two_classes(inputs):
+    rng = np.random.default_rng(0)
+    frame = table_copies.design(rng, inputs, 1000)
+    assert len(frame) - 1 - prepare_frame(frame, table_copies.TABLE).cluster.max() < 20
+    copied = pd.concat([frame[:700], frame[:700].sample(300, replace=True, random_state=rng)])
+    found = len(copied) - 1 - prepare_frame(copied, table_copies.TABLE).cluster.max()
+    assert found == pytest.approx(300, rel=0.25)
+
+
+def test_draws_from_a_catalogue_are_no_copies():
+    frame = table_copies.design(np.random.default_rng(0), "catalogue", 1000)
+    assert prepare_frame(frame, table_copies.TABLE).cluster.max() > 950
 
 
 def test_a_test_file_loses_only_its_copies():

@@ -12,6 +12,7 @@ import pandas as pd
 
 from redescent import seeds
 from redescent.data.table.columns import MAX_LEVELS
+from redescent.data.table.surplus import MOST_COPIES, share_of_copies
 from redescent.data.table.ties import equal_rows, paired, ranks, sizes
 
 RARE = 0.01
@@ -20,6 +21,7 @@ PRIOR_ROWS = 5
 """A value's share among a few rows is pulled towards its share in the table, by this weight."""
 SURE = 0.8
 """A row that is this likely to be a copy is taken for one."""
+LARGEST_HEAP = 20
 
 
 def copies(columns: list[np.ndarray], y: np.ndarray, held_out: np.ndarray) -> np.ndarray:
@@ -43,14 +45,24 @@ def copies(columns: list[np.ndarray], y: np.ndarray, held_out: np.ndarray) -> np
     if not continuous and np.median(np.bincount(whole)) >= 10:  # a small design without noise
         return np.arange(len(y))
     by_chance = (if_independent >= RARE) | (not continuous)
-    identical = np.zeros(len(y))
+    identical, same_target = np.zeros((2, len(y)))
     if by_chance.any():
-        identical[by_chance] = _chance_identical(
+        identical[by_chance], same_target[by_chance] = _chance_identical(
             *(values[by_chance] for values in (if_independent, expected, inputs, target, whole))
         )
     repeats = np.diff(whole[order], prepend=-1) == 0
+    rows, size = order[repeats], sizes(whole)
+    # Where chance is at work on a coarse target, a heap of rows marks a common combination.
+    coarse = (identical >= RARE) & (same_target > 0.02)
+    likely = _likely_copies(np.maximum(identical, 2 * coarse * (size - 2))[rows], len(y))
+    if coarse[rows].any() and (share := share_of_copies(columns, inputs, whole, target)):
+        rates = np.maximum(identical, coarse * (size - 1 - MOST_COPIES))
+        likely = np.maximum(likely, _likely_given_share(rates[rows], size[rows], share))
+    # Identical rows are interchangeable, so it is enough to pick the right number of them.
     is_copy = repeats.copy()
-    is_copy[repeats] = _are_copies(identical[order][repeats], len(y))
+    is_copy[repeats] = (likely >= SURE) | (
+        seeds.stream(0, "table copies").random(len(rows)) < likely
+    )
     label[order] = np.cumsum(~is_copy)
     return pd.factorize(np.where(by_chance, label, -inputs))[0]
 
@@ -121,8 +133,8 @@ def _chance_identical(
     inputs: np.ndarray,
     target: np.ndarray,
     whole: np.ndarray,
-) -> np.ndarray:
-    """How many rows chance would make identical to each row, in inputs and target.
+) -> tuple[np.ndarray, np.ndarray]:
+    """How many rows chance would make identical to each row, and its part in that by the target.
 
     Equal inputs with different targets are no copies, so they show what chance does. Each estimate
     here errs low when columns depend on each other, so the largest is taken.
@@ -141,10 +153,7 @@ def _chance_identical(
         same_target = np.maximum(same_target, unseen)
 
     dependence = different / max(expected @ (1 - same_target), 1e-300)
-    identical = expected * max(dependence, 1) * same_target
-    # Where chance is at work on a coarse target, a heap of rows marks a common combination.
-    heap = np.where((identical >= RARE) & (same_target > 0.02), 2 * (sizes(whole) - 2), 0)
-    return np.maximum(identical, heap)
+    return expected * max(dependence, 1) * same_target, same_target
 
 
 def _drawn_at_random(expected: np.ndarray, inputs: np.ndarray) -> bool:
@@ -154,11 +163,10 @@ def _drawn_at_random(expected: np.ndarray, inputs: np.ndarray) -> bool:
     return bool(rows_implied < 1.1 * len(inputs))
 
 
-def _are_copies(by_chance: np.ndarray, rows: int) -> np.ndarray:
-    """For each row that repeats the one before, whether it is a copy, by Bayes' rule.
+def _likely_copies(by_chance: np.ndarray, rows: int) -> np.ndarray:
+    """For each row that repeats the one before, how likely it is a copy, by Bayes' rule.
 
-    The table's share of copies is fitted by expectation-maximisation. Identical rows are
-    interchangeable, so where both causes are likely it is enough to pick the right number.
+    The table's share of copies is fitted by expectation-maximisation.
     """
     rates, which, counts = np.unique(by_chance, return_inverse=True, return_counts=True)
     share = 0.1
@@ -166,5 +174,19 @@ def _are_copies(by_chance: np.ndarray, rows: int) -> np.ndarray:
         # The odds of one row and its copy, against two uncopied rows that chance made alike.
         likely = share / (share + (1 - share) ** 2 * rates / 2)
         share = max(likely @ counts / rows, 1e-12)
-    likely = likely[which]
-    return (likely >= SURE) | (seeds.stream(0, "table copies").random(len(likely)) < likely)
+    return likely[which]
+
+
+def _likely_given_share(by_chance: np.ndarray, size: np.ndarray, share: float) -> np.ndarray:
+    """The same where the share is known, for rows that are one of `size` identical ones.
+
+    A Poisson number k of them are originals, each with a geometric number of copies. Of a larger
+    heap than is worked out here, the table's share are copies.
+    """
+    k, small = np.arange(1, LARGEST_HEAP + 1)[:, None], size <= LARGEST_HEAP
+    odds, rows = by_chance[small] * (1 - share) ** 2 / share, size[small]
+    one_more = odds * np.maximum(rows - k, 0) / (k * (k + 1))
+    weights = np.cumprod(np.vstack([np.ones(len(rows)), one_more[:-1]]), axis=0)
+    likely = np.full(len(size), share)
+    likely[small] = (rows - (k * weights).sum(axis=0) / weights.sum(axis=0)) / (rows - 1)
+    return likely
