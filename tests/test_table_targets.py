@@ -33,6 +33,8 @@ def frame(*labels, rows=ROWS):
     [
         (("wren", " Blue  tit", "Blue tit "), ["Blue tit", "wren"], [1, 0, 0]),
         (("a", "A", "b"), ["A", "a", "b"], [1, 0, 2]),
+        (("yes", "Yes", "No", "Yes", "NO.", "No"), ["No", "Yes"], [1, 1, 0]),
+        (("0.5", "0.50", "1,0", "1", "0.5"), ["0.5", "1"], [0, 0, 1]),
         ((10, 9, -1), ["-1", "9", "10"], [2, 1, 0]),
         (("10", "9.0", "9"), ["9", "10"], [1, 0, 0]),
         ((1.0, None, 0.0), ["0", "1"], [1, 0, 1]),
@@ -48,6 +50,28 @@ def test_classes_keep_their_names(labels, names, first):
     assert json.loads(data.class_counts) == np.bincount(data.y).tolist()
     assert data.n_outputs == len(names)
     assert data.target_variance == pytest.approx(np.eye(len(names))[data.y].var(axis=0).mean())
+
+
+def test_merged_spellings_are_said_and_can_be_kept_apart():
+    versions = frame("1.1", "1.1", "1.10", "1.2")
+    account = json.loads(prepare_frame(versions, table(**CLASSES)).account)
+    assert "'1.10' into '1.1'" in account["columns"][1]["note"]
+    data = prepare_frame(versions, table(**CLASSES, categories="y"))
+    assert json.loads(data.class_names) == ["1.1", "1.10", "1.2"]
+    assert data.feature.values.tolist() == ["a"]
+
+
+def test_a_missing_code_is_no_class_however_it_is_spelled():
+    data = prepare_frame(frame("0.0", "1.0", "-999.0"), table(**CLASSES, missing=-999))
+    assert json.loads(data.class_names) == ["0", "1"]
+    assert json.loads(data.account)["rows"]["missing_target"] == 20
+
+
+def test_a_test_file_must_share_the_classes():
+    train, test = frame(True, False), frame("TRUE", "FALSE.", rows=90)[ROWS:]
+    assert json.loads(prepare_frame(train, table(**CLASSES), test).class_names) == ["False", "True"]
+    with pytest.raises(InputError, match=r"none of the classes.*'1' there, and 'True' here"):
+        prepare_frame(train, table(**CLASSES), frame(1, 0, rows=90)[ROWS:])
 
 
 def test_a_class_may_be_spelled_like_a_missing_value():

@@ -30,7 +30,8 @@ class Table(Labelled):
     """The inputs. By default, every other column that is not ID-like, a date, constant or
     mostly missing."""
     categories: tuple[Column, ...] = ()
-    """Columns to encode one-hot, exactly as written, even if they hold numbers or many values."""
+    """Columns to encode one-hot, exactly as written, even if they hold numbers or many values. A
+    target named here keeps classes apart that differ only in spelling, such as `Yes` and `yes`."""
     drop: tuple[Column, ...] = ()
     """Columns to leave out."""
     group: Column | None = None

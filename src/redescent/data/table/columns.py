@@ -46,12 +46,15 @@ def resolve(names: list[str], table: Table, source: str) -> Roles:
     if len(set(found["target"])) < len(found["target"]):
         raise InputError(f"`target` names a column twice: {found['target']}.")
     used: dict[str, str] = {}
+    allowed = [{"features", "categories"}, {"group", "drop"}]
+    if table.classifies:  # whose names are then taken as written
+        allowed.append({"target", "categories"})
     for key, columns in found.items():
         for name in columns:
             other = used.setdefault(name, key)
-            if other != key and {other, key} not in ({"features", "categories"}, {"group", "drop"}):
+            if other != key and {other, key} not in allowed:
                 raise InputError(f"Column {name!r} is in both `{other}` and `{key}`. Choose one.")
-    asked = {*found["features"], *found["categories"]}
+    asked = {*found["features"], *found["categories"]} - {*found["target"]}
     inputs = [name for name in names if name in asked or not (table.features or name in used)]
     group = next(iter(found["group"]), None)
     return Roles(found["target"], group, inputs, asked, {*found["categories"]}, {*found["drop"]})

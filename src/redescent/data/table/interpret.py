@@ -21,6 +21,8 @@ class Values:
 
     y: np.ndarray
     classes: list[str]
+    merged: dict[str, str]
+    """Other spellings of a class, and its name."""
     inputs: list[Input]
     group: np.ndarray | None
     in_test_file: np.ndarray
@@ -55,9 +57,10 @@ def interpret(sources: list[Source], roles: Roles, table: Table) -> Values:
         return [(source.name, rows) for source, rows, _ in files]
 
     classes: list[str] = []
+    merged: dict[str, str] = {}
     if table.classifies:
-        labels = targets.labels(wanted[0])
-        keep, lacking = targets.in_common_classes(labels, own, table), 0
+        labels, merged = targets.labels(wanted[0], table, roles.targets[0] in roles.categories)
+        keep, lacking = targets.in_common_classes(labels, own, table), int(labels.isna().sum())
         each_file(keep)
         y, classes = targets.classes(labels[keep], own[keep], sources[0].name)
     else:
@@ -77,7 +80,7 @@ def interpret(sources: list[Source], roles: Roles, table: Table) -> Values:
     group = None if roles.group is None else _groups(column(roles.group)[present][keep])
     row_number = index.get_level_values(1).to_numpy(np.int32)[present][keep]
     lacking += int((~present).sum())
-    return Values(y, classes, inputs, group, ~own[keep], row_number, decimal, lacking)
+    return Values(y, classes, merged, inputs, group, ~own[keep], row_number, decimal, lacking)
 
 
 def _numbers(

@@ -180,7 +180,13 @@ def _unsplittable(source: str, cluster: np.ndarray, use: np.ndarray, table: Tabl
     )
 
 
-def _of_classes(names: list[str]) -> str:
+def _of_classes(names: list[str], merged: dict[str, str]) -> str:
+    if merged:
+        old, new = next(iter(merged.items()))
+        return (
+            f"{len(names):,} classes; other spellings merged, such as {old!r} into {new!r} "
+            "(name the column in `categories` to keep them apart)"
+        )
     first: dict[str, str] = {}
     for name in names:
         if (other := first.setdefault(name.casefold(), name)) != name:
@@ -191,10 +197,8 @@ def _of_classes(names: list[str]) -> str:
 def _describe(names: list[str], roles: Roles, values: Values, table: Table) -> list[dict[str, Any]]:
     entries = {column.name: column.account() for column in values.inputs}
     note = {"none": "", "log": "its natural logarithm", "log1p": "the logarithm of 1 + its value"}
-    entries |= {
-        name: columns.entry(name, "target", _of_classes(values.classes) or note[table.transform])
-        for name in roles.targets
-    }
+    about = _of_classes(values.classes, values.merged) or note[table.transform]
+    entries |= {name: columns.entry(name, "target", about) for name in roles.targets}
     if roles.group is not None:
         entries[roles.group] = columns.entry(roles.group, "group", "never split")
     return [

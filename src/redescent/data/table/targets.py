@@ -63,10 +63,25 @@ def transformed(column: pd.Series, y: np.ndarray, table: Table) -> np.ndarray:
     return np.log(y) if table.transform == "log" else np.log1p(y)
 
 
-def labels(column: pd.Series) -> pd.Series:
-    """As written, but for spacing, and for the ".0" that programs put after whole numbers."""
+def labels(column: pd.Series, table: Table, as_written: bool) -> tuple[pd.Series, dict[str, str]]:
+    """Each row's class, by its commonest spelling, and the other spellings that this replaces.
+
+    A code that `missing` lists, however it is spelled, is no class.
+    """
     text = cells.as_text(column).str.replace(r"\s+", " ", regex=True)
-    return text.str.replace(r"^(-?\d+)\.0+$", r"\1", regex=True)
+    text = text.str.replace(r"^(-?\d+)[.,]0{1,2}$|^(-?\d+)\.0+$", r"\1\2", regex=True)
+    spellings = text.value_counts().index
+    values = pd.to_numeric(spellings, errors="coerce")
+    is_code = values.isin(cells.as_numbers(table.missing))
+    # In short codes, such as letters or genotypes, case may be all that tells classes apart.
+    is_short = (spellings.str.len() <= 2).all()
+    first: dict[str | float, str] = {}
+    names = {}
+    for spelling, value in zip(spellings[~is_code], values[~is_code], strict=True):
+        word = spelling if is_short else spelling.casefold().rstrip(".")
+        key = spelling if as_written else value if abs(value) < 2**53 else word
+        names[spelling] = first.setdefault(key, spelling)
+    return text.map(names), {old: new for old, new in names.items() if old != new}
 
 
 def in_common_classes(column: pd.Series, own: np.ndarray, table: Table) -> np.ndarray:
@@ -92,6 +107,11 @@ def classes(column: pd.Series, own: np.ndarray, source: str) -> tuple[np.ndarray
             f"`target`: {column.name!r} has the one class {names[seen[0]]!r} in {source}. If "
             "another is spelled like a missing value, such as `NA` or `-`, list it under "
             "`not_missing:`. If empty cells are a class, fill them in."
+        )
+    if not own.all() and not np.isin(codes[~own], seen).any():
+        raise InputError(
+            f"`test_file` has none of the classes of {source}: {column.name!r} is "
+            f"{column[~own].iloc[0]!r} there, and {column[own].iloc[0]!r} here. Spell them alike."
         )
     values = pd.to_numeric(names, errors="coerce").to_numpy(float)
     numeric = not np.isnan(values).any()
