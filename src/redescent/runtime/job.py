@@ -14,14 +14,17 @@ from redescent.runtime.ledger import Ledger
 from redescent.runtime.recovery import end_with
 from redescent.runtime.step import GPU_RULE, Step
 
+NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}
+"""For jobs on the CPU, where PyTorch's optimisers would otherwise start CUDA."""
+
 
 def run(description: str, results: str, *schedulers: str) -> int:
     """A rule's job, which ends if one of the processes `schedulers` does. Returns its status."""
     for scheduler in schedulers:
         end_with(int(scheduler))
     forget()
-    if json.loads(description)["rule"] != GPU_RULE:  # PyTorch's optimisers would start CUDA
-        os.environ["CUDA_VISIBLE_DEVICES"] = ""
+    if json.loads(description)["rule"] != GPU_RULE:
+        os.environ.update(NO_GPU)
     try:
         # Snakemake may yet delete the output, if it dies before it hears of it. The workflow
         # removes the checkpoint once the whole run has succeeded.

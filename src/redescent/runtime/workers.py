@@ -45,7 +45,8 @@ def pool(cores: int, modules: set[str]) -> Iterator[Executor]:
         objects = cloudpickle.dumps({name: vars(sys.modules[name]) for name in named})
     except Exception as error:
         raise InputError(f"`path` cannot go to another process ({error}); use cores=1") from error
-    start = {"initializer": _start, "initargs": (os.getpid(), objects), "env": ONE_THREAD}
+    env = ONE_THREAD | job.NO_GPU
+    start = {"initializer": _start, "initargs": (os.getpid(), objects), "env": env}
     executor = loky.ProcessPoolExecutor(cores, **start)
     try:
         yield executor
