@@ -48,6 +48,13 @@ def test_predictions_are_in_the_targets_own_unit(tmp_path, models, settings):
         np.testing.assert_allclose(by_module.detach(), predicted, rtol=1e-6)
 
 
+def test_a_width_comes_back_from_a_sweep_that_was_fitted_at_once(tmp_path):
+    models = {"m": {"kind": "random_features", "features": [3, 10, 90]}}
+    new, results, recorded = on_a_test_file(tmp_path, "price", models)
+    error = np.mean((results.trained("m[10]", draw=2).predict(new) - new["price"]) ** 2)
+    assert error == pytest.approx(recorded["test_mse"].sel(model="m[10]").item(), rel=1e-5)
+
+
 def test_a_classifier_names_its_classes(tmp_path):
     new, results, recorded = on_a_test_file(tmp_path, "kind", NETWORK, task="classification")
     model = results.trained(draw=2)
