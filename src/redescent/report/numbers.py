@@ -23,7 +23,7 @@ def percent(share: float) -> str:
     return f"{_hundredths(share)}%"
 
 
-def interval(estimate: float, lower: float, upper: float, digits: int = 3) -> str:
+def interval(estimate: float, lower: float, upper: float, *, digits: int = 3) -> str:
     """Such as `2.1 (1.8 to 2.4)`. A value that is exact, or has no interval, stands alone."""
     middle, least, most = (number(value, digits) for value in (estimate, lower, upper))
     if math.isnan(lower) or math.isclose(lower, upper, rel_tol=1e-5):
