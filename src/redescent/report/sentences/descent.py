@@ -59,10 +59,12 @@ def headline(result: xr.Dataset) -> str:
     if peaked := [row for row in rows if _is_firm(row)] or [row for row in rows if row["peaks"]]:
         row = max(peaked, key=lambda row: row["shape"] == "double descent")
         return f"{_yes(row)}: {_growing(row)}, {_subject(row)} {_peaking(row)}{_others(rows)}."
-    subject = _subject(rows[0]) if len(rows) == 1 else f"the {_measure(rows[0])}"
-    where = _growing(rows[0]) if len(rows) == 1 else f"along {AXES[rows[0]['axis']]}"
+    names = [*dict.fromkeys(_name(row, with_rows=len(rows) == 1) for row in rows)]
+    whose = f"of {listed(names)}" if len(names) <= FEW + 1 else f"in all {len(rows)} curves"
+    subject, clauses = f"the {_measure(rows[0])} {whose}", {*map(_growing, rows)}
+    where = clauses.pop() if len(clauses) == 1 else "as the model grows"
     if all(np.isnan(row["p_value"]) for row in rows):
-        return f"Undecided: {where}, {subject} cannot be tested: {_reason(rows[0])}."
+        return f"Undecided, since {subject} cannot be tested: {_reason(rows[0])}."
     bound = np.max([row["missed"] for row in rows])
     if all(row["answer"] == "no peak" for row in rows):
         over = f" of more than {amount(bound)}" if bound > 1 else ""
