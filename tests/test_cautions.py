@@ -97,6 +97,12 @@ def test_the_setting_gives_the_error_on_new_groups_or_times(tmp_path, kind):
     assert 0.5 < after < 2
 
 
+def test_a_subject_with_one_class_is_a_group_and_no_leak():
+    frame = related_rows(np.random.default_rng(0), "groups")
+    frame["y"] = np.where(frame.groupby("farm")["y"].transform("mean") > 0, "rich", "poor")
+    assert advice(frame) == {"groups": {"group": "farm"}}
+
+
 def test_a_dropped_group_is_still_seen():
     frame = related_rows(np.random.default_rng(0), "groups")
     assert advice(frame, drop=["farm"]) == {"groups": {"group": "farm"}}

@@ -39,8 +39,11 @@ def cautions(prepared: xr.Dataset, n: int) -> list[Caution]:
     view = View(prepared)
     leaks = leaking(view)
     residuals = view.residuals(without=leaks)
+    relation = related(view, residuals, leaks)
+    if relation and relation.groups:  # a patient's name tells their diagnosis, but is no leak
+        leaks = [name for name in leaks if name != relation.column]
     found = [_leak(view, leaks) if leaks else None]
-    if relation := related(view, residuals, leaks):
+    if relation:
         found.append(_groups(view, relation) if relation.groups else _time_order(relation))
     # A skewed target has far rows by nature, and its logarithm deals with them.
     found.append(

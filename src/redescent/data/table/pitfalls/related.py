@@ -46,7 +46,9 @@ def related(view: View, residuals: np.ndarray, leaks: list[str]) -> Related | No
     if view.held_out or any(column["role"] == "group" for column in view.account["columns"]):
         return None
     errors = residuals if view.classes else ranked(residuals)
-    columns = [column for column in _columns(view) if column.name not in leaks]
+    # A label that tells the class may still be a subject's name.
+    suspects = [name for name in leaks if not view.classes or view.roles[name] == "number"]
+    columns = [column for column in _columns(view) if column.name not in suspects]
     clocks = [column for column in columns if _is_clock(column)]
     found = [_in_time(view, errors, clock) for clock in clocks]
     for column in columns:
