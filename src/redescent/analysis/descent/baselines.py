@@ -75,7 +75,7 @@ def analyse(history: xr.Dataset, baselines: xr.Dataset, *, level: float = 0.95) 
             lowest = (history["family"] == row.model) & (history["size"] == row.second_minimum)
             end = history["model"].values[lowest.values & (row.axis == "model")]
             at_end = [r for r in beside if r.model in end and (r.n, r.against) == (row.n, constant)]
-            sentences.append(second_descent(row, curve.label["along"], at_end))
+            sentences.append(second_descent(row, curve.label["along"], at_end, test.variable))
     rows = [asdict(row) for row in (*descents, *beside)]
     variables = {name: ("comparison", np.array([row[name] for row in rows])) for name in rows[0]}
     variables["sentence"] = "finding", np.array(sentences, dtype=str)

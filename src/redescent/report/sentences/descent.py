@@ -58,7 +58,7 @@ def headline(result: xr.Dataset) -> str:
         return ""
     if peaked := [row for row in rows if _is_firm(row)] or [row for row in rows if row["peaks"]]:
         row = max(peaked, key=lambda row: row["shape"] == "double descent")
-        return f"{_yes(row)}: {_growing(row)}, {_subject(row)} {_peaking(row)}{_others(rows)}."
+        return f"{_yes(row)}: {_growing(row)}, {_subject(row)} {_peaking(row)}."
     names = [*dict.fromkeys(_name(row, with_rows=len(rows) == 1) for row in rows)]
     whose = f"of {listed(names)}" if len(names) <= FEW + 1 else f"in all {len(rows)} curves"
     subject, clauses = f"the {_measure(rows[0])} {whose}", {*map(_growing, rows)}
@@ -135,6 +135,11 @@ def description(along: str, positions: np.ndarray, errors: np.ndarray) -> str:
         f" {place(along, positions[low])} ({number(errors[low])}) and ends at"
         f" {number(errors[-1])}. {bump}"
     )
+
+
+def exactly(variable: str) -> str:
+    """The noun for the size of a change, since a table's figures show a squared error's root."""
+    return "mean squared error" if MEASURES[variable].squared else MEASURES[variable].words
 
 
 def place(along: str, position: float) -> str:
@@ -216,11 +221,6 @@ def _peaking(row: Row) -> str:
     return f"rises to a peak at {_tops(row)} and then falls, with no clear descent before"
 
 
-def _others(rows: list[Row]) -> str:
-    firm = sum(map(_is_firm, rows))
-    return f" ({firm} of the {len(rows)} curves peak)" if firm > 1 else ""
-
-
 def _reason(row: Row) -> str:
     return str(row["reason"].replace("too few draws", f"too few {row['unit']}"))
 
@@ -258,7 +258,7 @@ def _what_is_open(row: Row) -> str:
 
 
 def _sizes(row: Row) -> list[str]:
-    return [f"The {_measure(row)} {moves(row)}."] if row["moves"] else []
+    return [f"The {exactly(row['measure'])} {moves(row)}."] if row["moves"] else []
 
 
 def _counted(rows: list[Row]) -> str:
@@ -275,6 +275,8 @@ def _counted(rows: list[Row]) -> str:
     if firm:
         names = firm if len(firm) <= 2 * FEW else [*firm[:FEW], f"{len(firm) - FEW} more"]
         said.append(f"peaks in {len(firm)} of {len(rows)} curves: {listed(names)}.")
+        if double := sum(_is_firm(row) and row["shape"] == "double descent" for row in rows):
+            said.append(f"In {double} of these it falls first, which is a double descent.")
     else:
         said.append(f"has no firm peak in any of {len(rows)} curves.")
     if doubtful := answers["peak"] - len(firm):
