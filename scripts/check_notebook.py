@@ -27,7 +27,5 @@ if __name__ == "__main__":
     assert not [output for output in outputs if output.get("name") == "stderr"], "see the warnings"
     if "--write" in sys.argv:
         for cell in (cell for cell in notebook.cells if cell.cell_type == "code"):
-            cell.outputs = [
-                output for output in cell.outputs if "% |" not in output.get("text", "")
-            ]
+            cell.outputs = [one for one in cell.outputs if not one.get("text", "").startswith("\r")]
         nbformat.write(notebook, NOTEBOOK)

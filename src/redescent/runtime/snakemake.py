@@ -344,7 +344,9 @@ class Terminal(ExitStack):
         """With the step's title in place of its inputs and its command, which fill screens."""
         steps = self.jobs.plan.steps
         step = steps.get("".join(record.output[:1]).removeprefix(f"{self.jobs.results}/"))
-        brief = {"input": [], "shellcmd": None, "rule_msg": step.title} if step else {}
+        brief: dict[str, Any] = (
+            {"input": [], "shellcmd": None, "rule_msg": step.title} if step else {}
+        )
         return logging.makeLogRecord(vars(record) | brief)
 
     def _show(self, record: logging.LogRecord) -> None:
