@@ -99,6 +99,8 @@ def _turn_to_compile() -> Iterator[None]:
                 break
             except Timeout:
                 print(otherwise, file=sys.stderr, flush=True)
+            except OSError:  # a file system without locks
+                break
         yield
 
 
