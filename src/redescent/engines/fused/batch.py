@@ -8,7 +8,7 @@ from numba import njit
 
 from redescent.engines.fused.layout import BLOCK
 from redescent.engines.fused.operations import PANEL
-from redescent.engines.fused.simd import LANES, REGISTERS, Pointer, load
+from redescent.engines.fused.simd import REGISTERS, Pointer, load
 
 # Nothing here allocates, and counting references to arrays would cost a tiny step a fifth.
 OPTIONS: Any = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
@@ -18,7 +18,7 @@ inlined: Any = njit(**_INTERNAL, forceinline=True)
 pasted: Any = njit(**_INTERNAL, inline="always")
 """For outer loops, since Numba compiles all that a function calls once more with each caller."""
 
-STRIP = min((REGISTERS - 1) // (BLOCK + 1), PANEL // LANES)
+STRIP = min((REGISTERS - 1) // (BLOCK + 1), 4)
 """The widest product, in registers: BLOCK × STRIP sums and STRIP + 1 factors must fit in them."""
 
 

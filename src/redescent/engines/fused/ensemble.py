@@ -101,7 +101,8 @@ class FusedLayers:
         runs, loss = np.arange(len(self.states)), np.empty(len(self.states))
         for start in range(first, last + 1, EPOCHS_PER_CALL):
             rates = self.training.rates(start, min(last, start + EPOCHS_PER_CALL - 1))
-            kernel.run(self._trainer, self._schedule, runs, self._x, self._y, start, rates, loss)
+            epochs = start, rates, np.empty((len(rates), 2))
+            kernel.run(self._trainer, self._schedule, runs, self._x, self._y, *epochs, loss)
         return loss
 
     def predict(self, inputs: str, runs: np.ndarray) -> np.ndarray:
@@ -115,7 +116,8 @@ class FusedLayers:
         """Of shape (runs, units, rows), from one epoch in which all rows make one step."""
         out = np.empty((len(runs), units, x.shape[2]), np.float32)
         schedule = self._schedule._replace(edges=np.array([0, rows]), shuffle_unit=0)
-        kernel.run(machine, schedule, runs, x, out, 1, np.zeros(1), np.empty(len(runs)))
+        epochs = 1, np.zeros(1), np.empty((1, 2))
+        kernel.run(machine, schedule, runs, x, out, *epochs, np.empty(len(runs)))
         return out[..., :rows]
 
     def tensors(self, run: int) -> dict[str, np.ndarray]:

@@ -134,6 +134,7 @@ def run(
     y: np.ndarray,
     first_epoch: int,
     rates: np.ndarray,
+    powers: np.ndarray,  # room for each epoch's β₁ᵗ and β₂ᵗ
     losses: np.ndarray,
 ) -> None:
     """An epoch for each of the rates. `y` holds the targets of `runs`, or takes what is emitted.
@@ -146,6 +147,10 @@ def run(
     steps = len(edges) - 1
     n = edges[steps]
     stays = steps == 1 and n <= machine.capacity  # in `work`, from one epoch to the next
+    for epoch in range(len(rates)):
+        done = float((first_epoch + epoch - 1) * steps)
+        powers[epoch, 0] = schedule.first_decay**done
+        powers[epoch, 1] = schedule.second_decay**done
     for i in range(len(runs)):
         state = address(machine.states) + runs[i] * machine.states.shape[1]
         inputs = address(x) + runs[i] * x.shape[1] * x.shape[2]
@@ -155,9 +160,8 @@ def run(
             if schedule.shuffle_unit:
                 key = schedule.keys[runs[i]]
                 shuffle(schedule.order[:n], schedule.shuffle_unit, key, first_epoch + epoch)
-            done, reported = (first_epoch + epoch - 1) * steps, epoch == len(rates) - 1
-            first_power = schedule.first_decay ** float(done)
-            second_power = schedule.second_decay ** float(done)
+            reported = epoch == len(rates) - 1
+            first_power, second_power = powers[epoch, 0], powers[epoch, 1]
             for step in range(steps):
                 first_power *= schedule.first_decay
                 second_power *= schedule.second_decay

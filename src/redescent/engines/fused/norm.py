@@ -24,8 +24,8 @@ def _cancelled_bias(op: Any, batch: Batch, unit: int) -> Any:
 def normalise(op: Any, batch: Batch, training: bool) -> None:
     """y = γ (x − mean) / SD + β. The deviation x − mean replaces x.
 
-    op.scratch takes the batch's mean, variance, 1/SD and γ/SD. The bias before it was not added to x,
-    as it cancels and its gradient is exactly zero. It only shifts the running mean.
+    op.scratch takes the batch's mean, variance, 1/SD and γ/SD. The bias before it was not added
+    to x, as it cancels and its gradient is exactly zero. It only shifts the running mean.
     """
     rows, live, units = batch.rows, batch.live, op.outputs
     x, y, size = batch.work + op.x, batch.work + op.y, _padded(units, ALIGNMENT)

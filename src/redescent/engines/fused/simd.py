@@ -11,7 +11,7 @@ from functools import partial, reduce
 from typing import Any
 
 import numpy as np
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
@@ -19,9 +19,15 @@ from numba.extending import lower_builtin, models, register_model, type_callable
 from redescent.engines.compiling import processor
 from redescent.engines.fused.layout import BLOCK
 
-LANES = 16 if "+avx512f" in processor().features else 8
-"""Floats in a register. On Arm, LLVM makes each of ours from two of the processor's 32."""
-REGISTERS = 2 * LANES
+
+def _vector_unit() -> tuple[int, int]:
+    """The floats in a register, and the number of registers."""
+    if processor().triple.startswith(("aarch64", "arm64")):
+        return 4, 32  # NEON
+    return (16, 32) if "+avx512f" in processor().features else (8, 16)
+
+
+LANES, REGISTERS = _vector_unit()
 GROUP = LANES // BLOCK
 """Lanes for each of BLOCK units that share a register."""
 
@@ -187,9 +193,6 @@ def gathered(typing: Any, pointer: Any, step: Any, rows: Any, first: Any) -> Any
     return tile(pointer, types.int64, rows, types.int64), generate
 
 
-_SIGNS = ir.IntType(LANES)
-
-
 @intrinsic
 def store_signs(typing: Any, pointer: Any, tile: Any) -> Any:
     """A bit for each positive lane. Register (i, j) has the place of the float j·LANES + i."""
@@ -199,9 +202,8 @@ def store_signs(typing: Any, pointer: Any, tile: Any) -> Any:
             register = builder.extract_value(arguments[1], k)
             positive = builder.fcmp_ordered(">", register, tile.register(None))
             at = builder.gep(arguments[0], [_INDEX(j * LANES + i)])
-            builder.store(
-                builder.bitcast(positive, _SIGNS), builder.bitcast(at, _SIGNS.as_pointer())
-            )
+            bits = builder.bitcast(positive, ir.IntType(LANES))
+            builder.store(bits, builder.bitcast(at, bits.type.as_pointer()))
 
     return types.void(pointer, tile), generate
 
@@ -211,8 +213,15 @@ def where_signs(typing: Any, pointer: Any, tile: Any) -> Any:
     """A column of one register's copies, each zero but where `store_signs` has set a bit."""
 
     def cell(builder: Any, i: int, j: int, start: Any, value: Any) -> Any:
-        at = builder.bitcast(builder.gep(start, [_INDEX(i)]), _SIGNS.as_pointer())
-        positive = builder.bitcast(builder.load(at), ir.VectorType(ir.IntType(1), LANES))
+        at = builder.gep(start, [_INDEX(i)])
+        if LANES == 16:  # AVX-512 loads bits straight into a mask
+            bits = builder.load(builder.bitcast(at, ir.IntType(LANES).as_pointer()))
+            positive = builder.bitcast(bits, ir.VectorType(ir.IntType(1), LANES))
+        else:
+            words = ir.VectorType(_INDEX, LANES)
+            copies = builder.bitcast(_splat(builder, builder.load(at), tile), words)
+            bits = builder.and_(copies, words([1 << k for k in range(LANES)]))
+            positive = builder.icmp_unsigned("!=", bits, words(None))
         return builder.select(positive, builder.extract_value(value, 0), tile.register(None))
 
     return Tile(BLOCK, 1)(pointer, tile), _cell_by_cell(Tile(BLOCK, 1), cell)
@@ -469,7 +478,7 @@ def swap_float_mode(typing: Any, mode: Any) -> Any:
     """Set the FLUSH_DENORMALS bits as in `mode`, and return what they were."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        if not binding.get_process_triple().startswith("x86"):
+        if not processor().triple.startswith("x86"):
             return arguments[0]
         word = cgutils.alloca_once(builder, _INDEX)
 
