@@ -64,7 +64,7 @@ def update_rule(schedule: Schedule, rate: float, first_power: float, second_powe
 @pasted
 def execute(
     machine: Machine, batch: Batch, rule: Update, penalty: float, out: Pointer, stride: int
-) -> float:
+) -> np.float32:
     """Run the program on one chunk, and return its share of the step's loss."""
     loss = np.float32(0)
     for i in range(len(machine.operations)):

@@ -9,7 +9,7 @@ from redescent.engines.fused.operations import INPUTS, LIVE, NONE, PANEL, ROW, D
 CHUNK = 128
 """Without batch norm, larger batches pass in chunks of so many rows, which stay in the cache."""
 SHALLOW_CHUNK, SHALLOW_INPUTS = 512, 32
-SHALLOW_ROWS_PER_INPUT = 8
+SHALLOW_ROWS_PER_INPUT = 5
 """With fewer, the sums across lanes in shallow.py cost more than it saves."""
 SMOOTH = {"tanh": Do.TANH, "gelu": Do.GELU}
 WEIGHTED = Do.LINEAR, Do.READOUT
