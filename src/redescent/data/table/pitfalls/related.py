@@ -107,7 +107,7 @@ def _is_sorted(values: np.ndarray) -> bool:
 
 
 def _is_sorted_by_class(view: View) -> bool:
-    return np.count_nonzero(np.diff(view.y[:, 0])) < 3 * len(view.classes)
+    return bool(np.count_nonzero(np.diff(view.y[:, 0])) < 3 * len(view.classes))
 
 
 def _along(view: View, errors: np.ndarray, order: np.ndarray, lag: int) -> float:
