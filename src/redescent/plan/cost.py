@@ -61,11 +61,14 @@ def run_cost(block: Block, features: int, engine: str, outputs: int = 1) -> Cost
     run, trained = Run(block, features, engine, outputs), block.model.trained
     cost: Cost = locate(block.model.costed_by)(block.model, run)
     records = len(recorded_epochs(run.epochs))
-    predictions = len(snapshot_epochs(run.epochs)) * (block.n + COMMON_ROWS)
-    held = 4 * run.rows * (features + 2) + 2 * predictions + (0 if trained else run.rows * records)
-    curves = (6 if trained else 3) + (2 * TEST_PARTS if isinstance(block.data, Table) else 0)
+    snapshots = len(snapshot_epochs(run.epochs)) * block.keeps_predictions
+    predictions = snapshots * (block.n + COMMON_ROWS) * outputs
+    held = 4 * run.rows * (features + 2 * outputs) + 2 * predictions
+    held += 0 if trained else run.rows * records * outputs
+    errors = 6 if block.data.classifies else 3
+    curves = errors + 3 * trained + isinstance(block.data, Table) * errors * TEST_PARTS * 2 / 3
     histograms = 122 * len(histogram_epochs(run.epochs)) if trained else 0
-    stored = curves * records + histograms + predictions + 2 * block.n + TEST_PARTS
+    stored = curves * records + histograms + predictions + 2 * block.n * outputs + TEST_PARTS
     return replace(cost, megabytes=cost.megabytes + 8e-6 * held, disk_megabytes=2 * 8e-6 * stored)
 
 
