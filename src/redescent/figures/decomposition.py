@@ -79,16 +79,17 @@ def draw_bias_variance(bias_variance: xr.Dataset, *, labels: Labels) -> Figure:
 
 @styled
 def draw_complexity(complexity: xr.Dataset, *, labels: Labels) -> Figure:
-    figure, rows = _rows(complexity, labels, 3, height=2.2)
-    for line, (sides, routes, counts) in rows:
+    columns = 3 if known(complexity, *SENSITIVITIES) else 2
+    figure, rows = _rows(complexity, labels, columns, height=2.2)
+    for line, (sides, routes, *counts) in rows:
         _sides(sides, line)
         sides.set(ylabel="Squared error", title=line.label)
         _routes(routes, line)
         for name in known(line.values, *SENSITIVITIES):
             label, colour = SENSITIVITIES[name]
-            term_panel(counts, line, name, color=colour, label=label)
-        counts.set_ylabel("Parameters")
-        for panel in sides, routes, counts:
+            term_panel(counts[0], line, name, color=colour, label=label)
+            counts[0].set_ylabel("Parameters")
+        for panel in sides, routes, *counts:
             if not panel.has_data():
                 panel.set_axis_off()
     return _titled(figure, complexity, labels)

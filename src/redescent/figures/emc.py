@@ -156,6 +156,8 @@ def draw_surface(emc: xr.Dataset, *, labels: Labels) -> Figure:
     rules, models = emc["rule"].values[::-1], emc["model"].values
     columns = 2 if len(rules) * len(models) > 1 else 1
     figure, axes = panels(len(rules) * len(models), columns, 2.2 + 0.6 / len(models), narrowest=3)
+    if is_solved := emc.sizes["epoch"] == 1:  # a contour needs two columns
+        emc = emc.isel(epoch=[0, 0]).assign_coords(epoch=[1, 2])
     epoch, n = emc["epoch"].values, emc["n"].values
     for panel, (model, rule) in zip(axes, ((m, r) for m in models for r in rules), strict=True):
         one = emc.sel(rule=rule, model=model, statistic="estimate")
@@ -165,6 +167,6 @@ def draw_surface(emc: xr.Dataset, *, labels: Labels) -> Figure:
         contour(panel, epoch, n, error, threshold, f"EMC: {MEASURES[variable].words} = {symbol}")
         title = f"{labels.model(model)}, {symbol} = {unit.write(float(f'{threshold:.3g}'))}"
         panel.set(xlabel="Epoch", ylabel="Training rows n", title=title)
-        if len(epoch) == 1:  # as for a model that is solved, not trained
+        if is_solved:
             panel.set(xticks=[], xlabel="")
     return finished(figure)

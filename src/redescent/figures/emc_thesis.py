@@ -35,12 +35,12 @@ def draw(as_run: xr.Dataset, others: dict[str, xr.Dataset]) -> Figure:
         _note(axes, "▴ the largest sample tried is fitted", (left, sizes.max()), (6, 4), "0.35")
         _note(axes, "▾ none is", (left, sizes.min()), (6, -10), "0.35")
     for axes in rule, ours, epsilon:
-        axes.set(ylabel=EMC_LABEL, ylim=(-15, 1.15 * sizes.max()))
+        axes.set(ylabel=EMC_LABEL, ylim=(-15 if axes is rule else -35, 1.15 * sizes.max()))
     along_epochs: dict[str, Any] = {"xlabel": "Epoch", "xlim": (ours.get_xlim()[0], 1.03 * last)}
     rule.set(title="a  The thesis's rule (its Figure 3.6)", **along_epochs)
-    ours.set(title="b  Our estimate as run: mean batch loss ≤ ε", **along_epochs)
+    ours.set(title="b  Ours as run: mean batch loss ≤ ε", **along_epochs)
     loss.set(title=f"c  The loss behind the rule, at epoch {last}", xlabel="Training rows n")
-    epsilon.set(title=f"d  Ours as run, by threshold, at epoch {last}")
+    epsilon.set(title=f"d  The same by ε, at epoch {last}")
     inside(rule, loc="upper left")
     loss.axhline(1, **GUIDE)
     _note(loss, "the thesis's threshold σ", (sizes.max(), 1), (0, -9), "0.35", "right")
@@ -97,7 +97,7 @@ def _draw_epsilon(axes: Axes, one: xr.Dataset) -> None:
     for measure, (label, colour) in measures.items():
         emc = shown.sel(measure=measure)
         draw_emc(axes, emc["epsilon"].values * sigma, emc, sizes, color=colour, label=label)
-    axes.set_xlabel(f"Threshold ε / σ (σ is {1 / sigma:.1f} × the noise variance)")
+    axes.set_xlabel(f"ε / σ (σ is {1 / sigma:.1f} × the noise variance)")
     axes.margins(x=0)
     inside(axes, loc="lower right", bbox_to_anchor=(1, 0.1))
 

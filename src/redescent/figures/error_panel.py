@@ -75,7 +75,7 @@ def _mark_peaks(axes: Axes, verdict: xr.Dataset, unit: Unit, colour: Any, alone:
     mark_peaks(axes, at, unit.of(errors), colour)
     for place in zip(at, unit.of(errors), strict=True) if alone else ():
         words = f"at {number(place[0])}"
-        axes.annotate(words, place, (6, 2), textcoords="offset points", size="small")
+        axes.annotate(words, place, (6, 3), textcoords="offset points", size="small")
 
 
 def mark_threshold(axes: Axes, line: Line, tolerance: float, colour: Any, alone: bool) -> None:

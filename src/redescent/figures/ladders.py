@@ -122,7 +122,7 @@ def _answers(found: list[Line], variable: str) -> str:
     judged = [line for line in found if variable in line.verdicts]
     if len(judged) > MOST_NAMED:
         counts = Counter(line.verdicts[variable]["answer"].item() for line in judged)
-        words = [", ".join(f"{answer}: {count}" for answer, count in sorted(counts.items()))]
+        words = [", ".join(f"{count} × {answer}" for answer, count in sorted(counts.items()))]
     elif len(found) > 1:
         words = [f"{line.label}: {legend(line.verdicts[variable])}" for line in judged]
     else:

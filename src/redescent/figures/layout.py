@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from itertools import takewhile
 from typing import Any
 
 import matplotlib as mpl
@@ -9,6 +10,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
+from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 
 from redescent.figures.style import STYLE, StyledFigure
@@ -96,7 +98,8 @@ def finished(figure: Figure, title: str = "") -> Figure:
     grids = [axes for axes in figure.axes if axes.get_label() != "<colorbar>"]
     rows = _shape(grids[0])[0]
     row_height = figure.get_figheight() / rows - 0.5
-    lines = max(_wrap_words(axes, row_height) for axes in grids) * rows
+    titles = [_wrap_words(axes, grids[k + 1 :], row_height) for k, axes in enumerate(grids)]
+    lines: float = max(titles) * rows
     if title:
         font = FontProperties(size="medium")
         title = wrapped(title, figure.get_figwidth() - 0.15, font)
@@ -115,26 +118,35 @@ def inside(axes: Axes, **place: Any) -> None:
     axes.legend(keys, [wrapped(label, room, font) for label in words], **place)
 
 
-def _wrap_words(axes: Axes, height: float) -> int:
-    """Returns how many lines its title has."""
-    title = {"left": axes._left_title, "right": axes._right_title}.get(  # type: ignore[attr-defined]
-        mpl.rcParams["axes.titlelocation"], axes.title
-    )
-    width = panel_width(axes)
-    for text, room in (title, width), (axes.xaxis.label, width), (axes.yaxis.label, height):
+def _title(axes: Any) -> Text:
+    sides = {"left": axes._left_title, "right": axes._right_title}
+    return sides.get(mpl.rcParams["axes.titlelocation"], axes.title)
+
+
+def _wrap_words(axes: Axes, following: list[Axes], height: float) -> int:
+    """Returns how many lines its title has, which may run on over panels that have none."""
+
+    def is_free(panel: Any) -> bool:
+        return not (panel.get_subplotspec().is_first_col() or _title(panel).get_text())
+
+    width, column = panel_width(axes), mpl.rcParams["figure.figsize"][0] / _shape(axes)[1]
+    free = takewhile(is_free, following) if mpl.rcParams["axes.titlelocation"] == "left" else ()
+    rooms = width + column * len([*free]), width, height
+    for text, room in zip((_title(axes), axes.xaxis.label, axes.yaxis.label), rooms, strict=True):
         text.set_text(wrapped(text.get_text(), room, text.get_fontproperties()))
-    return len(title.get_text().splitlines())
+    return len(_title(axes).get_text().splitlines())
 
 
 def _add_legend(figure: Figure) -> float:
     """In as many columns as fit, with the curves before the grey guides. Returns its height."""
-    keys = {
-        str(key.get_label()): key
+    artists: list[Any] = [
+        key
         for axes in figure.axes
         if axes.get_legend() is None
         for key in (*axes.lines, *axes.patches, *axes.containers)
-        if not UNLABELLED.fullmatch(str(key.get_label()))
-    }
+    ]
+    keys = {str(key.get_label()): key for key in artists}
+    keys = {label: key for label, key in keys.items() if not UNLABELLED.fullmatch(label)}
     if not keys:
         return 0
     font = FontProperties(size=mpl.rcParams["legend.fontsize"])

@@ -1,6 +1,5 @@
 """What all figures share: their style, colours, bands and ticks."""
 
-import io
 from collections.abc import Callable, Iterable
 from functools import wraps
 from typing import Any, TypeVar
@@ -68,11 +67,6 @@ class StyledFigure(Figure):
             finally:
                 self.set_layout_engine(engine)
         self.stale = False
-
-    def _repr_png_(self) -> bytes:
-        """So that a notebook shows it without pyplot."""
-        self.savefig(image := io.BytesIO(), format="png", dpi=110)
-        return image.getvalue()
 
 
 def styled(draw: Callable[..., Figure]) -> Callable[..., Figure]:

@@ -41,7 +41,7 @@ def _levels(z: np.ndarray, areas: np.ndarray) -> np.ndarray:
         return np.array([0.0, 1.0])
     shares = np.linspace(0, 1, SHADES + 1)
     levels = np.quantile(z[known], shares, weights=areas[known], method="inverted_cdf")
-    return np.unique([*levels[:-1], levels[-1] * 1.001 or 1])
+    return np.unique([*levels[:-1], levels[-1] * 1.001 or 1e-3])
 
 
 def colour_map(
