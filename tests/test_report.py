@@ -14,12 +14,15 @@ from sklearn.metrics import r2_score, root_mean_squared_error
 
 import redescent
 from redescent.analysis import descent
+from redescent.config.config import load as load_config
 from redescent.data.table.population import load
 from redescent.labels import Labels
 from redescent.plan.planner import make_plan
 from redescent.report import numbers
 from redescent.report.findings import labelled
+from redescent.report.next_study import next_study
 from redescent.report.sentences.accuracy import Accuracy
+from redescent.report.sentences.cautions import Caution
 from redescent.report.sentences.descent import headline
 
 
@@ -113,3 +116,22 @@ def test_the_report_names_the_table_and_its_next_config_runs(houses, monkeypatch
     config = yaml.safe_load(html.unescape(re.search(r'id="next">(.*?)</pre>', page, re.S)[1]))
     found = Accuracy(redescent.run(config)["next"]["accuracy"])
     assert "all that can train" in found.scope()
+
+
+def test_each_kind_of_next_config_is_valid(houses):
+    own, results = houses
+    own = own | {"models": {"line": {"kind": "random_features", "features": [1, 2, 3]}}}
+    (section,) = make_plan(own).steps["report.html"].settings["sections"]
+    whole = results["accuracy"].assign_attrs(max_n=60)
+    level = Accuracy(whole.assign(difference=0 * whole["difference"]))
+    open_peak = results["descent"].assign(draws_needed=0 * results["descent"]["peaks"] + 50)
+    cases = {
+        "transform: log1p": (level, [Caution("skew", "", {"transform": "log1p"})], None),
+        "features: [3, 6, 12]": (Accuracy(whole), [], None),
+        "draws: 50": (level, [], (section, open_peak)),
+        "HistGradientBoostingRegressor": (level, [], None),
+    }
+    for expected, case in cases.items():
+        text = next_study(section, *case).config
+        assert expected in text
+        assert load_config(yaml.safe_load(text)).run == ["next"]
