@@ -5,6 +5,7 @@ from typing import Literal, get_args
 
 import numpy as np
 import pytest
+import xarray as xr
 from studies import DATA, build
 
 from redescent.config import models
@@ -46,7 +47,7 @@ def test_an_absurd_number_is_refused_in_a_line(tmp_path, model, training):
     assert len(str(refusal.value)) < 250
 
 
-def test_the_disk_estimate_is_near_what_is_written(tmp_path):
+def test_the_disk_estimate_is_near_what_is_written_before_compression(tmp_path):
     settings = {"models": {"m": NET}, "draws": 32, "training": {"epochs": 400}}
     for name in "history", "predictions":
         build(tmp_path, name, **settings)
@@ -55,7 +56,10 @@ def test_the_disk_estimate_is_near_what_is_written(tmp_path):
     written = sum(file.stat().st_size for file in files) / 1e6
     cell = {"seed": 0, "n": 21, "test_size": 40, "draws": (0, 1), "inits": (0, 1)}
     block = Block(data=DATA, model=NET, training=settings["training"], **cell)
-    assert 32 * run_cost(block, 4, "fused").disk_megabytes == pytest.approx(written, rel=0.2)
+    unpacked = sum(xr.load_dataset(file).nbytes for file in files) / 1e6
+    cost = run_cost(block, 4, "fused")
+    estimate = 32 * (cost.disk_megabytes + cost.state_megabytes)
+    assert written < estimate == pytest.approx(unpacked, rel=0.2)
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,7 @@ class Cost:
     """Paid once by a job, however many runs it holds."""
     shared_megabytes: float = 300
     disk_megabytes: float = 0
-    """In its block, and again in a study's history and predictions."""
+    """In its block, and again in a study's history and predictions. Compression only lowers it."""
     state_megabytes: float = 0
     """A network's weights and the optimiser's moments."""
 
