@@ -3,11 +3,12 @@
 import numpy as np
 import xarray as xr
 from matplotlib import ticker
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from redescent.figures.layout import finished, panels
 from redescent.figures.lines import interval_note
-from redescent.figures.style import band, coloured, logarithmic, styled
+from redescent.figures.style import GUIDE, band, coloured, logarithmic, styled, tick_label
 from redescent.labels import Labels
 from redescent.report.findings import labelled
 from redescent.report.sentences.accuracy import Accuracy
@@ -46,6 +47,22 @@ def draw(accuracy: xr.Dataset, *, labels: Labels) -> Figure:
         logarithmic(panel, "x")
     if accuracy.attrs.get("classes"):
         axes[0].yaxis.set_major_formatter(ticker.PercentFormatter(1))
-    highest = FAR * constant.max().item()
-    axes[0].set_ylim(max(axes[0].get_ylim()[0], 0), min(axes[0].get_ylim()[1], highest))
+    else:
+        _logarithmic_above(axes, FAR * constant.max().item())
     return finished(figure, f"{labels.study(accuracy.attrs['study'])} ({interval_note(accuracy)})")
+
+
+def _logarithmic_above(axes: list[Axes], knee: float) -> None:
+    """Errors above the knee get a quarter of the height. The panels share their y axis."""
+    first = axes[0]
+    low, high = 0.9 * min(panel.dataLim.ymin for panel in axes), first.get_ylim()[1]
+    if not low < knee < high / FAR:
+        return
+    decades = np.log10(high / knee)
+    first.set_yscale("symlog", linthresh=knee, linscale=3 * decades * knee / (knee - low))
+    below = [tick for tick in ticker.MaxNLocator(5).tick_values(low, knee) if low <= tick <= knee]
+    first.set_yticks(ticks := [*below, float(f"{0.9 * high:.2g}")], [*map(tick_label, ticks)])
+    first.yaxis.set_minor_locator(ticker.NullLocator())
+    first.set_ylim(low, high * 10 ** (0.1 * decades))
+    for panel in axes:
+        panel.axhline(knee, label="logarithmic above", **GUIDE)

@@ -67,8 +67,9 @@ def contour(
     """Where `z` crosses `level`. The legend says so if it never does."""
     crosses = min(z.shape) > 1 and np.any(z < level) and np.any(z > level)
     if crosses:
-        logs = np.log(np.clip(z, level / 1e3, 1e300))  # an error of zero would pull it aside
-        axes.contour(x, y, logs, [np.log(level)], linewidths=1.3, colors=CONTOUR, linestyles="-")
+        if not np.any(z <= 0):  # an error rate can be zero, and then has no logarithm
+            z, level = np.log(z.clip(level / 1e3, 1e300)), np.log(level)
+        axes.contour(x, y, z, [level], linewidths=1.3, colors=CONTOUR, linestyles="-")
     axes.plot([], [], label=label if crosses else f"{label} (not crossed)", color=CONTOUR)
 
 
