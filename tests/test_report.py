@@ -32,7 +32,7 @@ from redescent.report.sentences.descent import headline
         (numbers.change(0.531, 0.412, 0.684), "falls by 47% (32 to 59%)"),
         (numbers.change(1.5, 0.9, 2.5), "rises by 50% (−10 to 150%)"),
         (numbers.change(0.02, 0.01, 0.04), "falls by a factor of 50 (25 to 100)"),
-        (numbers.number(1.209e9), "1,209,000,000"),
+        (numbers.number(1.209e9), "1.21 billion"),
         (numbers.number(-1.2e-7), "−1.2×10⁻⁷"),
         (numbers.percent(100 / 9568), "1%"),
     ],

@@ -8,10 +8,13 @@ AS_PERCENT = 0.1, 3
 
 
 def number(value: float, digits: int = 3) -> str:
-    """So many significant digits, but every digit before the point."""
+    """So many significant digits, but every digit before the point up to a million."""
     if math.isnan(value):
         return "–"
-    if 10**digits - 0.5 <= abs(value) < 1e12:
+    for word, size in ("billion", 1e9), ("million", 1e6):
+        if size <= abs(value) < 1000 * size:
+            return f"{number(value / size, digits)} {word}"
+    if 10**digits - 0.5 <= abs(value) < 1e6:
         return f"{value:,.0f}".replace("-", "−")
     text, _, exponent = f"{value + 0.0:,.{digits}g}".partition("e")
     power = f"×10{str(int(exponent)).translate(SUPERSCRIPTS)}" if exponent else ""

@@ -83,8 +83,11 @@ class Accuracy:
             r2 = interval(*self.result["r2"].isel(n=-1, candidate=best).values.round(2))
             score = f"an RMSE of {interval(*error)}{self.unit} and an R² of {r2}"
         baselines = np.flatnonzero(self.result["role"].values == "baseline")[::-1]
-        own = [i for i in self.errors.argsort() if i not in baselines][:1]
-        rivals = [i for i in (*own, *baselines) if i != best]
+        families: dict[str, int] = {}
+        for candidate in self.errors.argsort(kind="stable"):
+            if candidate not in baselines:
+                families.setdefault(self.of(candidate, "family"), candidate)
+        rivals = [i for i in (*[*families.values()][:FEW], *baselines) if i != best]
         return " ".join(
             [
                 f"On {self.n:,} training rows, the best is {self.name(best)}, with {score}.",

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from redescent.report.numbers import amount, interval, listed, number
+from redescent.report.numbers import amount, interval, listed, number, percent
 from redescent.report.numbers import change as by_ratio
 
 Row = Mapping[str, Any]
@@ -80,7 +80,7 @@ def _overlap(result: xr.Dataset, unsplit: bool) -> str:
         return "Draws from one table overlap, which moves some variance into bias²."
     if (most := result["shared_share"].max().item()) < 1:
         doubt = "; without that split, such a model's variance may be too high" if unsplit else ""
-        return f"Draws share up to {most:.0%} of their rows, which is allowed for{doubt}."
+        return f"Draws share up to {percent(most)} of their rows, which is allowed for{doubt}."
     return (
         f"At n = {result['n'].max().item()} every draw trains on the same rows, so variance and"
         " bias² cannot be told apart there."
