@@ -59,7 +59,7 @@ def _variants(config: Config, name: str, study: Study) -> list[Variant]:
         if study.ladder.get(FIRST_RUNG, {}).keys() - {"label"}:
             raise InputError(f"{where}.ladder: `{FIRST_RUNG}` names the rung without changes")
         rungs, changes = [], dict[str, Any]()
-        for label, more in ({FIRST_RUNG: {}} | study.ladder).items():
+        for label, more in ({FIRST_RUNG: changes} | study.ladder).items():
             changes = _without(changes, _dotted(more)) | _dotted(more)
             at = f"{where}.ladder.{label}"
             rungs.append(_variant(config, f"{name}.{label}", label, study, changes, at))
