@@ -32,7 +32,7 @@ def next_study(
     """The first of these that applies. `section` is the study that `accuracy` is of."""
     most, best = int(accuracy.result.attrs["max_n"]), accuracy.best
     if fix := next((caution for caution in cautions if caution.settings), None):
-        why = f"Repeat the comparison with the setting that the caution on {fix.kind} suggests."
+        why = f"Repeat the comparison with the setting that the caution suggests ({fix.kind})."
         return _changed(section, why, data=fix.settings)
     if accuracy.n < SMALL_SHARE * most or "more_rows" not in accuracy.result:
         why = "Compare the models on up to all the rows, since the best one can change with them."
