@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from redescent.figures.layout import finished, panels
 from redescent.figures.lines import interval_note
-from redescent.figures.style import GUIDE, band, coloured, logarithmic, styled, tick_label, tick_label
+from redescent.figures.style import GUIDE, band, coloured, logarithmic, styled, tick_label
 from redescent.labels import Labels
 from redescent.report.findings import labelled
 from redescent.report.sentences.accuracy import Accuracy
@@ -45,8 +45,8 @@ def draw(accuracy: xr.Dataset, *, labels: Labels) -> Figure:
         axes[1].set(xlabel=size, title=f"On {found.n:,} rows")
     for panel in axes:
         logarithmic(panel, "x")
-    ticks = ticker.PercentFormatter(1) if accuracy.attrs.get("classes") else tick_label
-    axes[0].yaxis.set_major_formatter(ticks)
+    if accuracy.attrs.get("classes"):
+        axes[0].yaxis.set_major_formatter(ticker.PercentFormatter(1))
     else:
         _logarithmic_above(axes, FAR * constant.max().item())
     return finished(figure, f"{labels.study(accuracy.attrs['study'])} ({interval_note(accuracy)})")
