@@ -15,6 +15,10 @@ Runs = np.ndarray | slice
 Side = Literal["train", "test"]
 ALL = slice(None)
 Errors = dict[Measure, np.ndarray]
+OF_CLASSES = {
+    "train": (measures.TRAIN, measures.TRAIN_CROSS_ENTROPY),
+    "test": (measures.TEST, measures.TEST_CROSS_ENTROPY),
+}
 
 
 def _over_outputs(values: np.ndarray) -> np.ndarray:
@@ -75,7 +79,7 @@ class Classes(Numbers):
 
     def __init__(self, samples: Samples, logits: bool) -> None:
         super().__init__(samples)
-        self._logits = logits
+        self._logits, self._labels = logits, {k: y.astype(np.int16) for k, y in self.y.items()}
         self.loss = measures.TEST_CROSS_ENTROPY if logits else measures.TEST
 
     def targets(self, y: np.ndarray) -> np.ndarray:
@@ -88,18 +92,33 @@ class Classes(Numbers):
         return odds / odds.sum(2, keepdims=True)
 
     def errors(self, outputs: np.ndarray, side: Side, runs: Runs = ALL) -> Errors:
-        labels = self.y[side][runs].astype(int)
-        scores = self.predictions(outputs)
-        logits = outputs if self._logits else np.log(scores.clip(LEAST_PROBABILITY, 1))
-        logits = logits - logits.max(2, keepdims=True)
-        own = np.take_along_axis(logits, labels[..., None], 2)[..., 0]
-        squared = measures.TRAIN if side == "train" else measures.TEST
-        entropy = measures.TRAIN_CROSS_ENTROPY if side == "train" else measures.TEST_CROSS_ENTROPY
+        # With the class as the first axis, sums over the classes are several times as fast.
+        values, labels = np.moveaxis(outputs, 2, 0).copy(), self._labels[side][runs]
+        classes = np.arange(len(values), dtype=labels.dtype)[:, None, None]
+        is_own, highest = classes == labels, values.max(0)
+        wins = values == highest
+        right = (wins & is_own).any(0) & ~(wins & (classes < labels)).any(0)  # as `argmax` would
+        if self._logits:
+            values -= highest
+            own = _of_own_class(values, labels)
+            total = np.exp(values, out=values).sum(0, dtype=float)
+            values /= total.astype(values.dtype)
+        else:
+            odds = values.clip(LEAST_PROBABILITY, 1)
+            own, total = np.log(_of_own_class(odds, labels), dtype=float), odds.sum(0, dtype=float)
+        values -= is_own
+        squared, entropy = OF_CLASSES[side]
         return {
-            squared: np.square(scores - self.targets(labels)).mean(2),
-            entropy: np.log(np.exp(logits, dtype=float).sum(2)) - own,
-            _error_rate(side): outputs.argmax(2) != labels,
+            squared: np.square(values, out=values).mean(0).astype(float),
+            entropy: np.log(total) - own,
+            _error_rate(side): ~right,
         }
+
+
+def _of_own_class(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    return values.ravel()[
+        labels * np.intp(labels.size) + np.arange(labels.size).reshape(labels.shape)
+    ]
 
 
 def scoring(samples: Samples, logits: bool) -> Numbers:
