@@ -1,25 +1,26 @@
-# What jobs run in under `--sdm conda`: the libraries of requirements.txt, at conda-forge's nearest
-# versions. Snakemake itself is not needed here. tests/test_envs.py keeps the lists in step.
+# What jobs run in under `--sdm conda`: the libraries of requirements.txt, without Snakemake itself.
+# They come through pip, since conda-forge has few of them for this Python.
 channels:
   - conda-forge
 dependencies:
-  - python=3.11.17
-  - filelock=4.2.0
-  - jinja2=3.1.6
-  - llvmlite=0.50.0
-  - matplotlib-base=3.11.2
-  - netcdf4=1.7.4
-  - numba=0.68.0
-  - numpy=2.4.6
-  - pandas=3.0.6
-  - pyarrow=25.0.0
-  - pydantic=2.14.1
-  - python-calamine=0.6.1
-  - pytorch=2.13.0=cpu*
-  - pyyaml=6.0.3
-  - scikit-learn=1.9.1
-  - scipy=1.17.1
-  - threadpoolctl=3.7.0
-  - xarray=2026.9.0
+  - python=3.15
   - pip
-  - pip: [mnist1d==0.0.2.post1]  # not on conda-forge
+  - pip:
+      - filelock==4.7.0
+      - jinja2==3.1.6
+      - llvmlite==0.50.0
+      - matplotlib==3.11.2
+      - mnist1d==0.0.2.post1
+      - netCDF4==1.7.6
+      - numba==0.68.1
+      - numpy==2.5.5
+      - pandas==3.1.2
+      - pyarrow==27.0.0
+      - pydantic==2.14.4
+      - python-calamine==0.12.0
+      - pyyaml==6.0.5
+      - scikit-learn==1.10.0
+      - scipy==1.18.1
+      - threadpoolctl==3.8.0
+      - torch==2.16.0
+      - xarray==2026.12.0

@@ -6,7 +6,7 @@ An old Python has to parse this file, so it has no f-strings.
 import platform
 import sys
 
-PYTHONS = (3, 11), (3, 14)
+PYTHON = 3, 15
 SYSTEMS = "Linux with glibc 2.28 or newer on x86-64 or ARM64, or macOS 15 or newer on Apple silicon"
 
 
@@ -24,9 +24,8 @@ def fault(python, system, release, machine):
         kind = {"Darwin": "macOS", "Linux": "Linux with glibc"}.get(system, system)
         found = " ".join([kind, release or "missing", "on", machine])
         return "./run needs " + SYSTEMS + ", not " + found + ". See docs/install.md."
-    if not PYTHONS[0] <= numbers(python) <= PYTHONS[1]:
-        advice = "Name one, as in: PYTHON=python3.12 ./run"
-        return "./run needs Python 3.11 to 3.14, not " + python + ". " + advice
+    if numbers(python) != PYTHON:
+        return "./run needs Python 3.15, not " + python + ". Name it: PYTHON=python3.15 ./run"
     return None
 
 

@@ -11,11 +11,9 @@ Each has its own help, and docs/api.md is the guide.
 """
 
 import os
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
 
-if TYPE_CHECKING:
-    from redescent.api import InputError, Results, emc, history, plot, run, study, table, verdict
+# Every job imports this package, so the API loads only on first use.
+lazy from redescent.api import InputError, Results, emc, history, plot, run, study, table, verdict
 
 __all__ = ["InputError", "Results", "emc", "history", "plot", "run", "study", "table", "verdict"]
 
@@ -24,14 +22,3 @@ if os.name == "nt":
 
 # HDF5 fails on a file system without locks, and needs none: no file changes once it has its name.
 os.environ.setdefault("HDF5_USE_FILE_LOCKING", "FALSE")
-
-
-def __getattr__(name: str) -> Any:
-    """Every job imports this package, so the API loads only on first use."""
-    if name in __all__:
-        return getattr(import_module("redescent.api"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-
-
-def __dir__() -> list[str]:
-    return __all__

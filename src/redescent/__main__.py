@@ -12,6 +12,9 @@ import yaml
 from redescent.config.config import ROOT
 from redescent.config.files import check, parse, read
 from redescent.errors import InputError
+lazy from redescent.runtime import pruning
+lazy from redescent.starter.account import account
+lazy from redescent.starter.config import SIMULATED, starter
 
 CONFIG = Path("redescent.yaml")
 
@@ -56,8 +59,6 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _data(table: str | None, target: str | None, settings: list[str]) -> dict[str, Any]:
-    from redescent.starter.config import SIMULATED
-
     if (table is None) != (target is None):
         raise InputError("give a table and its --target together: init wine.csv --target quality")
     data: dict[str, Any] = dict(SIMULATED)
@@ -76,9 +77,6 @@ def _data(table: str | None, target: str | None, settings: list[str]) -> dict[st
 
 
 def init(data: dict[str, Any]) -> None:
-    from redescent.starter.account import account
-    from redescent.starter.config import starter
-
     if os.path.lexists(CONFIG):
         raise InputError(f"{CONFIG} exists already. Edit it, or move it away to start again.")
     try:
@@ -93,8 +91,6 @@ def init(data: dict[str, Any]) -> None:
 
 
 def prune(configfile: str | None, dry_run: bool) -> None:
-    from redescent.runtime import pruning
-
     if not (configfile or CONFIG.exists() or Path().samefile(ROOT)):  # a checkout has its config
         raise InputError(f"there is no {CONFIG}. Give the config that stays as --configfile.")
     file = Path(_shipped(configfile)) if configfile else CONFIG

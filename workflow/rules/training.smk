@@ -27,8 +27,6 @@ use rule run_step as train_block_on_gpu with:
         "<results>/runs/gpu/{gpu_block}.nc",
     log:
         "<results>/logs/runs/gpu/{gpu_block}.log",
-    conda:
-        "../../envs/cuda.yaml"
     resources:
         **RESOURCES,
         gpu=1,

@@ -45,14 +45,14 @@ class Curve:
         draws = np.where(finite.sum(axis=0) < least_draws, np.nan, finite.sum(axis=0))
         return np.where(finite, self.log_error, 0).sum(axis=0) / draws
 
-    def binned(self) -> "Curve":
+    def binned(self) -> Curve:
         """The curve as it is searched for moves: see `bin_weights`."""
         if self.axis != "epoch" or len(self.positions) <= EPOCH_BINS:
             return self
         weights = bin_weights(self.positions)
         return self._pooled(lambda values: _average(values, weights))
 
-    def thinned(self) -> "Curve":
+    def thinned(self) -> Curve:
         """Every point; or means of neighbours that leave none out, if pairs would be too many."""
         points = len(self.positions)
         if points <= MOST_POINTS:
@@ -60,7 +60,7 @@ class Curve:
         edges = np.linspace(0, points, MOST_POINTS + 1).astype(int)
         return self._pooled(lambda values: np.add.reduceat(values, edges[:-1], -1) / np.diff(edges))
 
-    def _pooled(self, pool: Callable[[np.ndarray], np.ndarray]) -> "Curve":
+    def _pooled(self, pool: Callable[[np.ndarray], np.ndarray]) -> Curve:
         fields: Any = {
             k: pool(x) if isinstance(x, np.ndarray) else x for k, x in vars(self).items()
         }

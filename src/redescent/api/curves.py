@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from os import PathLike, fspath
 from types import ModuleType
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,7 +23,7 @@ from redescent.figures import emc as emc_figure
 from redescent.measures import TEST_ERROR_RATE, main_errors
 from redescent.runtime.imports import locate
 
-Curves: TypeAlias = pd.DataFrame | xr.Dataset | Mapping[str, Any] | str | PathLike
+type Curves = pd.DataFrame | xr.Dataset | Mapping[str, Any] | str | PathLike
 SCALES = "noise_sd", "target_variance"
 
 

@@ -17,6 +17,7 @@ from redescent.plan.steps import Plan
 from redescent.report.findings import findings
 from redescent.runtime import saving
 from redescent.runtime.imports import locate, split_path
+lazy from redescent.api.trained import trained
 
 
 class Results(Mapping[str, xr.Dataset]):
@@ -105,8 +106,6 @@ class Results(Mapping[str, xr.Dataset]):
         own unit or with a class. `model`, `n` and a ladder's or sweep's `variant` can be left out
         where the study has only one.
         """
-        from redescent.api.trained import trained
-
         history = f"{variant}/history" if variant else "history"
         if history not in self._paths:
             variants = [key.removesuffix("/history") for key in self if key.endswith("/history")]

@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 import pandas as pd
 from numpy.typing import ArrayLike
+lazy import loky
 
 from redescent.api import keywords
 from redescent.api.frames import as_frame, holds_classes, saved
@@ -53,8 +54,6 @@ def run(
 
 def _count(cores: Any) -> int:
     if cores == "all":
-        import loky
-
         return int(loky.cpu_count())  # which heeds a container's or a cluster's limit
     if not isinstance(cores, Integral) or int(cores) < 1:
         raise InputError(f"`cores` should be a whole number from 1 up, or 'all', not {cores!r}")

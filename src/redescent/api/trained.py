@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
+lazy import torch
 
 from redescent import storage
 from redescent.api.predictor import Predictor
@@ -24,6 +25,8 @@ from redescent.training.samples import load_samples, run_keys
 from redescent.training.scoring import scoring
 from redescent.training.solve import fits
 from redescent.training.train import untrained
+lazy from redescent.api.trained_network import TrainedNetwork
+lazy from redescent.engines.torch.network import build as build_network
 
 
 def trained(
@@ -49,8 +52,6 @@ def trained(
         if not isinstance(block.model, Trained):
             (fitted,) = fits(alone, samples)
             return around(lambda x: fitted.predict(x)[..., -1])
-        from redescent.api.trained_network import TrainedNetwork  # PyTorch is slow to import
-
         return TrainedNetwork(_network(step, load, plan.results, run), around)
 
 
@@ -84,10 +85,6 @@ def _position(what: str, chosen: Any, known: list[Any]) -> int:
 
 def _network(step: Step, load: Any, results: Path, run: tuple[int, int]) -> Any:
     """From its block's last state, or else trained again, which gives the same weights."""
-    import torch
-
-    from redescent.engines.torch.network import build
-
     block: Block = step.settings["block"]
     assert block.training is not None
     assert isinstance(block.model, Trained)
@@ -98,7 +95,7 @@ def _network(step: Step, load: Any, results: Path, run: tuple[int, int]) -> Any:
     else:
         ensemble.train(1, block.training.epochs)
     features, outputs = samples.inputs["train"].shape[2], int(np.prod(samples.targets.shape[2:]))
-    network = build(block.model, features, run_keys(block, "init")[at], outputs)
+    network = build_network(block.model, features, run_keys(block, "init")[at], outputs)
     tensors = {name: torch.tensor(values) for name, values in ensemble.tensors(at).items()}
     network.load_state_dict(tensors, strict=False)  # batch norm's count of batches is not kept
     return network

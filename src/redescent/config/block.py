@@ -35,7 +35,7 @@ class Block(Settings):
         loss = self.training.loss if self.training else None
         return self.model.trained and loss == "cross_entropy"
 
-    def with_epochs(self, epochs: int) -> "Block":
+    def with_epochs(self, epochs: int) -> Block:
         assert self.training is not None
         training = self.training.model_copy(update={"epochs": epochs})
         return self.model_copy(update={"training": training})

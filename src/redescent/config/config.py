@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 import yaml
 from pydantic import Field, TypeAdapter, ValidationError
@@ -22,7 +22,6 @@ ROOT = _BUNDLE if _BUNDLE.is_dir() else Path(__file__).parents[3]
 """What holds workflow/, config/, profiles/ and envs/: the installed package, or the checkout."""
 SHIPPED = ROOT / "config" / "config.yaml"
 SECTIONS = "data", "models", "studies"
-T = TypeVar("T")
 _adapter = cache(TypeAdapter)
 
 
@@ -81,7 +80,7 @@ def changed_study(study: dict[str, Any], changes: dict[str, Any]) -> dict[str, A
     return study | changes | groups
 
 
-def look_up(entries: Mapping[str, T], name: Any, where: str) -> T:
+def look_up[T](entries: Mapping[str, T], name: Any, where: str) -> T:
     if name not in entries:
         raise InputError(f"{where}: `{name}` is not defined; {suggestion(name, entries)}")
     return entries[name]

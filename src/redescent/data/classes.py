@@ -1,6 +1,7 @@
 """Class labels: cut from a number, redrawn as noise, and spelled out as indicators."""
 
 import numpy as np
+lazy from scipy.special import ndtr
 
 
 def one_hot(labels: np.ndarray, classes: int) -> np.ndarray:
@@ -20,7 +21,5 @@ def flipped(
 
 def probabilities(f: np.ndarray, noise_sd: float, cuts: np.ndarray) -> np.ndarray:
     """Of each class, where the class is the number of `cuts` below f plus Gaussian noise."""
-    from scipy.special import ndtr  # slow to import
-
     above = cuts - f[:, None]
     return np.diff(ndtr(above / noise_sd) if noise_sd else 1.0 * (above >= 0), prepend=0, append=1)

@@ -3,12 +3,11 @@
 import random as python_random
 
 import numpy as np
+lazy from mnist1d.data import get_dataset_args, make_dataset
 
 
 def signals(random: np.random.Generator, rows: int) -> tuple[np.ndarray, np.ndarray]:
     """New signals and their digits. `rows` is a multiple of ten."""
-    from mnist1d.data import get_dataset_args, make_dataset
-
     settings = get_dataset_args()
     settings.num_samples, settings.train_split = rows, 1
     settings.seed = int(random.integers(2**32))

@@ -19,7 +19,7 @@ class Rows:
     f: np.ndarray | None = None
     """The targets without noise, where they are known. Of classes: each one's probability."""
 
-    def __getitem__(self, rows: int | slice | np.ndarray) -> "Rows":
+    def __getitem__(self, rows: int | slice | np.ndarray) -> Rows:
         return Rows(self.x[rows], self.y[rows], None if self.f is None else self.f[rows])
 
 

@@ -35,7 +35,7 @@ class Line:
         found = np.flatnonzero(np.all(matches, axis=0))
         return descent.isel(curve=found[0]) if len(found) else None
 
-    def judged(self, descents: Descents) -> "Line":
+    def judged(self, descents: Descents) -> Line:
         found = {variable: self.verdict(descent) for variable, descent in descents.items()}
         return replace(self, verdicts={k: one for k, one in found.items() if one is not None})
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from functools import wraps
-from typing import Any, TypeVar
+from typing import Any
 
 import matplotlib as mpl
 import matplotlib.style
@@ -47,7 +47,6 @@ FIXED: Any = {
 }
 """What a user's style cannot change."""
 HAS_ALL_SYMBOLS = "DejaVu Sans"
-T = TypeVar("T")
 
 
 class StyledFigure(Figure):
@@ -90,7 +89,7 @@ def styled(draw: Callable[..., Figure]) -> Callable[..., Figure]:
     return in_style
 
 
-def coloured(items: Iterable[T], ordered: bool = False) -> list[tuple[T, Any]]:
+def coloured[T](items: Iterable[T], ordered: bool = False) -> list[tuple[T, Any]]:
     """Each item with its colour: from dark to light if they are `ordered`, or many."""
     items, palette = list(items), mpl.rcParams["axes.prop_cycle"].by_key().get("color", [])
     if ordered or len(items) > len(palette):

@@ -7,6 +7,7 @@ import numpy as np
 
 from redescent.models import qr
 from redescent.models.svd import needs_care, svd
+lazy from redescent.models.lasso import lasso_weights
 
 
 @dataclass(frozen=True)
@@ -77,8 +78,6 @@ def _outputs(y: np.ndarray) -> np.ndarray:
 
 def lasso(x: np.ndarray, y: np.ndarray, penalty: float) -> Coefficients:
     """The minimum of MSE + penalty · ‖w‖₁, for each output alone."""
-    from redescent.models.lasso import lasso_weights  # scikit-learn is slow to import
-
     weights = np.array([lasso_weights(x, one, penalty) for one in _outputs(y)])
     # Near y, the fit moves with y as least squares on the features in use does.
     smoothers = [np.zeros((x.shape[1], 0))]

@@ -1,6 +1,7 @@
 """The singular value decomposition, without the directions that are only rounding error."""
 
 import numpy as np
+lazy from scipy.linalg.lapack import dgejsv
 
 from redescent.errors import InputError
 
@@ -51,8 +52,6 @@ def _of_like_columns(x: np.ndarray) -> Factors:
 
 def _of_unlike_columns(x: np.ndarray, sizes: np.ndarray) -> Factors:
     """The rank is found in like units. Jacobi's method is then accurate in any."""
-    from scipy.linalg.lapack import dgejsv
-
     alike = x / np.where(sizes > 0, sizes, 1)
     basis, _, _ = _of_like_columns(alike)
     rank, wide = basis.shape[1], x.shape[1] > len(x)

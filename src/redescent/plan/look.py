@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+lazy import matplotlib.style
+
 from redescent.config.base import no_such
 from redescent.config.figures import Figures, Look
 from redescent.errors import InputError
@@ -27,8 +29,6 @@ def _styles(figures: Figures) -> tuple[str, ...]:
 
 def check_styles(figures: Figures) -> None:
     for name in _styles(figures):
-        import matplotlib.style  # slow, so only for a config with a style
-
         if name in matplotlib.style.available:
             continue
         if not Path(name).is_file():

@@ -15,6 +15,7 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
+lazy import torch
 
 from redescent.config.data import Function, Sampler
 from redescent.config.model_kind import Imported
@@ -33,6 +34,7 @@ from redescent.runtime.imports import (
     locate,
     split_path,
 )
+lazy from redescent.engines.torch.network import own_keywords
 
 ROWS, PROBED_ROWS = 7, 1000
 
@@ -182,10 +184,6 @@ def _made(path: str, /, *inputs: int, **keywords: Any) -> tuple[Any, str]:
 
 
 def _try_module(model: Module, features: int, outputs: int, loss: str | None) -> Any:
-    import torch
-
-    from redescent.engines.torch.network import own_keywords
-
     if isinstance(locate(model.path), torch.nn.Module):
         raise InputError(
             "`path` is a module that is already built. Give its class, or a function that builds it"

@@ -47,7 +47,7 @@ class Runs:
     variant: Variant
     source: Source
     sampling: Sampling = "independent"
-    leader: "Runs | None" = None
+    leader: Runs | None = None
     """The runs whose verdict decides the number of draws, if these are not they."""
     for_predictions: bool = False
     """Their blocks keep predictions, even if the study itself has no use for them."""

@@ -16,6 +16,7 @@ from redescent.plan.own_code import try_function
 from redescent.plan.steps import Plan
 from redescent.runtime.digests import file_digest
 from redescent.runtime.step import Paths, Step
+lazy from redescent import storage
 
 DRAWS_IN_A_FILE, BYTES_IN_A_FILE = 32, 16e6
 CHEAP_VALUES = 2048
@@ -94,8 +95,6 @@ class PreparedTable:
 
     @cached_property
     def extent(self) -> Extent:
-        from redescent import storage  # few plans need netCDF, which is slow to import
-
         found = storage.read_attributes(self.plan.made(self.path))
         names = "n_features", "max_n", "test_rows", "n_outputs"
         return Extent(*(int(found[name]) for name in names))

@@ -2,14 +2,13 @@
 
 from redescent.config.models import Model, Regressor
 from redescent.runtime.imports import locate
+lazy from redescent.models import estimator
 
 
 def task_fault(model: Model, classifies: bool) -> str:
     """An imported model must have passed `try_model`."""
     name, tasks = f"`kind: {model.kind}`", model.tasks
     if isinstance(model, Regressor):
-        from redescent.models import estimator  # scikit-learn is slow to import
-
         if estimator.classifies(locate(model.path)(**model.keywords)):
             name, tasks = model.path, ("classification",)
     if ("classification" if classifies else "regression") in tasks:

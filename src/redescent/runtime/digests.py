@@ -104,17 +104,12 @@ def _parse(text: bytes, file: Path, module: str) -> tuple[str, list[str]]:
 
 
 def _outline(node: Any) -> Any:
-    """A node as every Python from 3.11 sees it, since a job may not run in the planner's.
-
-    Newer versions add fields that are empty in older code, and empty strings inside f-strings.
-    """
+    """A node without its position in the file, and without docstrings."""
     if isinstance(node, ast.Constant | ast.MatchSingleton):
         return ascii(node.value)
     fields = {name: getattr(node, name, None) for name in node._fields}
     if isinstance(body := fields.get("body"), list):
         fields["body"] = [line for line in body if not _is_text(line)]
-    if isinstance(node, ast.JoinedStr):
-        fields["values"] = [part for part in node.values if getattr(part, "value", None) != ""]
     return [type(node).__name__, *(field for field in fields.items() if field[1])]
 
 

@@ -7,6 +7,8 @@ import textwrap
 
 from redescent.plan.labels import labels_of
 from redescent.plan.steps import Plan
+lazy from redescent.report.findings import findings
+lazy from redescent.runtime.saving import open_dataset
 
 FEW, WIDEST = 3, 100
 
@@ -33,9 +35,6 @@ def _summary(plan: Plan, report: str) -> list[str]:
 
 
 def _of(plan: Plan, study: str) -> list[str]:
-    from redescent.report.findings import findings  # xarray is slow to import
-    from redescent.runtime.saving import open_dataset
-
     analyses = [path for path in plan.targets[study] if path in plan.sentences]
     results = {path: open_dataset(plan.results / path) for path in analyses}
     return findings(study, results, plan.sentences, labels_of(plan, study))[:FEW]

@@ -21,6 +21,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from redescent.runtime.launch import SERVER
+lazy from redescent.runtime import job
 
 IDLE_SECONDS = 0.2
 ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMEXPR")}
@@ -68,8 +69,6 @@ def serve(listener: socket.socket, owner: int, expected: list[str]) -> None:
 
 def _preload(description: str) -> None:
     with suppress(Exception):  # the job will meet the same fault, and report it
-        from redescent.runtime import job
-
         job.preload(description)
     gc.collect()
     gc.freeze()  # else a fork's first collection would copy every page
@@ -105,8 +104,6 @@ def _run(
         gc.enable()
         faulthandler.enable()
         threading.Thread(target=end_with_launcher, daemon=True).start()
-        from redescent.runtime import job
-
         status = job.run(description, *arguments)
     except Exception:
         traceback.print_exc()

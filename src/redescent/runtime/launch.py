@@ -9,6 +9,8 @@ import socket
 import sys
 from contextlib import suppress
 
+lazy from redescent.runtime import job
+
 SERVER = "REDESCENT_FORK_SERVER"
 
 
@@ -22,8 +24,6 @@ def launch(arguments: list[str]) -> int | str:
                 if status := server.recv(1):
                     return status[0]
             return "The job's process crashed or was killed, perhaps for lack of memory."
-    from redescent.runtime import job
-
     return job.run(sys.stdin.readline(), *arguments)
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, get_type_hints
 
 from pydantic import TypeAdapter
+lazy import xarray as xr
 
 from redescent import storage
 from redescent.runtime.imports import locate, split_path
@@ -36,8 +37,6 @@ def each(paths: str | list[str] | dict[str, str], read: Callable[[str], Any]) ->
 
 
 def open_dataset(path: Path) -> Any:
-    import xarray as xr
-
     # Predictions and tables can outgrow memory, and are read a slice at a time.
     is_large = path.stem.endswith("predictions") or path.parent.name == "prepared"
     with storage.reading(path):

@@ -19,6 +19,7 @@ from typing import Any
 
 from snakemake.io import ancient
 from snakemake.logging import logger
+lazy from snakemake_executor_plugin_slurm.job_status_query import get_min_job_age
 
 from redescent.config.files import check
 from redescent.errors import InputError
@@ -257,8 +258,6 @@ class Jobs:
         to 180 s apart, and waits for ever for a job that it has missed. No option limits that.
         """
         if getattr(self.workflow.executor_settings, "status_command", None) == "squeue":
-            from snakemake_executor_plugin_slurm.job_status_query import get_min_job_age
-
             executor, longest = (
                 self.workflow.scheduler._executor,
                 (get_min_job_age() or math.inf) / 2,

@@ -71,7 +71,7 @@ class Step:
     def digest(self) -> str:
         return digest(self._as_json(*DECISIVE, "made_from"))
 
-    def named_by_digest(self, start: str, suffix: str = ".nc") -> "Step":
+    def named_by_digest(self, start: str, suffix: str = ".nc") -> Step:
         """Such a file is made once, and is never taken for one of other settings or code."""
         self.key = self.digest()
         self.outputs = [f"{start}{self.key}{suffix}"]

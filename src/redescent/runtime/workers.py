@@ -9,6 +9,8 @@ from pathlib import Path
 from types import ModuleType
 
 from threadpoolctl import threadpool_limits
+lazy import cloudpickle
+lazy import loky
 
 from redescent import storage
 from redescent.errors import InputError
@@ -37,9 +39,6 @@ def pool(cores: int, modules: set[str]) -> Iterator[Executor]:
 
     Unlike `multiprocessing`, loky starts them without running the user's script again.
     """
-    import cloudpickle
-    import loky
-
     named = [name for name in modules if name.startswith(NOTEBOOK)]
     try:
         objects = cloudpickle.dumps({name: vars(sys.modules[name]) for name in named})
@@ -55,8 +54,6 @@ def pool(cores: int, modules: set[str]) -> Iterator[Executor]:
 
 
 def _start(parent: int, objects: bytes) -> None:
-    import cloudpickle
-
     end_with(parent)
     for name, contents in cloudpickle.loads(objects).items():
         sys.modules[name] = ModuleType(name)

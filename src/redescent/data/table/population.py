@@ -3,7 +3,6 @@
 import json
 from enum import IntEnum
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import netCDF4
 import numpy as np
@@ -12,9 +11,7 @@ from redescent import seeds
 from redescent.data.classes import flipped
 from redescent.data.sample import Population, Rows, Sample
 from redescent.errors import InputError
-
-if TYPE_CHECKING:
-    from redescent.config.table import Table
+lazy from redescent.config.table import Table
 
 _BLOCK_CELLS = 4_000_000
 """Inputs of up to this many cells stay in memory. Of more, a draw reads only its own rows."""
@@ -35,12 +32,12 @@ class Use(IntEnum):
     """Held out for testing, but linked to a training row."""
 
 
-def load(path: Path, table: "Table", seed: int) -> Population:
+def load(path: Path, table: Table, seed: int) -> Population:
     return TablePopulation(path, table, seed)
 
 
 class TablePopulation:
-    def __init__(self, path: Path, table: "Table", seed: int) -> None:
+    def __init__(self, path: Path, table: Table, seed: int) -> None:
         self._path, self._table, self._seed = path, table, seed
         with netCDF4.Dataset(path) as file:
             file.set_auto_mask(False)

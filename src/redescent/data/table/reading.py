@@ -8,12 +8,13 @@ from dataclasses import dataclass, field
 from functools import cache
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
+lazy from _csv import Reader
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+lazy from sklearn.datasets import load_diabetes
 
 from redescent.config.table import Table
 from redescent.data.table import limits
@@ -22,9 +23,6 @@ from redescent.data.table.layout import HEAD, Row, count_numbers, tabulate
 from redescent.data.table.names import matching, name_columns
 from redescent.data.table.split_numbers import refuse_split_numbers
 from redescent.errors import InputError
-
-if TYPE_CHECKING:
-    from _csv import Reader
 
 _SEPARATORS = ("\t", ";", ",", "|", "whitespace")
 
@@ -47,8 +45,6 @@ def from_frame(frame: pd.DataFrame, name: str, skip: tuple[int, ...] = ()) -> So
 
 def read(file: str, table: Table, setting: str = "file") -> Source:
     if file == "sklearn:diabetes":
-        from sklearn.datasets import load_diabetes  # slow to import
-
         return from_frame(load_diabetes(as_frame=True, scaled=False).frame, file, table.skip)
     path = Path(file).expanduser()
     if not path.is_file():
@@ -132,7 +128,7 @@ def _read_text(path: Path, name: str, table: Table) -> Source:
     return Source(name, frame, "line", {"separator": separator, "header": header})
 
 
-def _reader(lines: Iterable[str], separator: str, strict: bool) -> "Reader":
+def _reader(lines: Iterable[str], separator: str, strict: bool) -> Reader:
     if separator == "whitespace":
         lines, separator = (line.replace("\t", " ").strip() for line in lines), " "
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)

@@ -317,7 +317,7 @@ def _lanewise(operation: Callable[..., Any]) -> Callable[..., Any]:
             number = context.cast(builder, value, kind, types.float32)
             return np.array([[_splat(builder, number, result)]])
 
-        operands = np.broadcast(*map(registers, signature.args, arguments))
+        operands = np.broadcast(*map(registers, signature.args, arguments, strict=True))
         cells = [operation(builder, *cell) for cell in operands]
         return cgutils.pack_array(builder, cells, result.register)
 

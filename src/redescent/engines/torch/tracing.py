@@ -111,5 +111,5 @@ def _compare(module: nn.Module, found: Trace) -> None:
         y = module.train(training)(x.clone())
         theirs = results(y, [state[found.names[name]] for name in parameters])
         # Both take the same steps in PyTorch, so even their rounding is the same.
-        if not all(map(torch.allclose, ours, theirs)):
+        if not all(map(torch.allclose, ours, theirs, strict=True)):
             raise UnfusableError("outputs or gradients that differ from those of its trace")
