@@ -4,9 +4,11 @@ import gc
 
 SLOW_FIRST = (
     "test_engines",
+    "test_catalogue",
     "test_staleness",
     "test_snakemake",
     "test_released",
+    "test_command",
     "test_torch_engine",
 )
 """The first compiles the kernel. A worker takes a whole file, and none should end alone on one."""

@@ -118,9 +118,11 @@ def shrunk(study):
     return study
 
 
-def test_the_findings_page_renders(tmp_path):
+def test_the_findings_page_renders(tmp_path, monkeypatch):
+    monkeypatch.setattr("redescent.data.simulated.CALIBRATION_ROWS", 50_000)
     own = read(SHIPPED) | {"results": str(tmp_path), "run": ["findings"]}
     own["studies"] = {name: shrunk(study) for name, study in own["studies"].items()}
+    own["data"]["mnist1d"] = {"kind": "gaussian", "features": 4, "snr": 2, "classes": 3}  # quicker
     serial.build(make_plan(own), ["pages/findings.md"])
     page = (tmp_path / "pages/findings.md").read_text()
     assert page.startswith("# Findings")

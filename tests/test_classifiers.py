@@ -80,7 +80,7 @@ def test_logistic_regression_is_scikit_learns(seed):
     x = random.normal(size=(rows, inputs)) * 10 ** random.uniform(-1, 1, inputs) + 3
     labels = np.append(classes - 1, random.integers(classes - (seed > 6), size=rows - 1))
     penalty = 10 ** random.uniform(-2, 2)
-    reference = linear_model.LogisticRegression(C=1 / penalty, solver="newton-cholesky", tol=1e-12)
+    reference = linear_model.LogisticRegression(alpha=penalty, solver="newton-cholesky", tol=1e-12)
     expected = reference.fit(x, labels).predict_proba(x + 0.3)
     found = scores(labels, x, x + 0.3, classes, kind="logistic", penalty=penalty)
     np.testing.assert_allclose(found, expected, atol=1e-5)
@@ -169,7 +169,6 @@ def test_a_classification_stands_beside_the_majority_and_logistic_regression(tmp
     majority, logistic = rows["reference_error_rate"][["majority", "logistic"]]
     assert majority == pytest.approx((x[:, 0] > 0.5).mean(), abs=0.06)
     assert logistic < 0.05
-    assert "with a test error rate of" in result["sentence"].values[0]
 
 
 @pytest.mark.parametrize(

@@ -102,7 +102,7 @@ def test_the_tutorial_runs(folder):
         done = folder.python("-m", *shlex.split(line))
         assert done.returncode == 0, done.stdout
     Path("results/report.html").unlink()
-    assert "redescent_write_report" in folder.snakemake("--cores", "1").stdout
+    assert "redescent_write_report" in folder.python("-m", "snakemake", "--cores", "1").stdout
     assert Path("results/report.html").exists()
 
 

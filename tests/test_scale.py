@@ -1,7 +1,9 @@
 """Neither the size of a study nor the way that it is cut into jobs changes what one can rely on."""
 
+import gc
 import time
 import tracemalloc
+from functools import partial
 
 import numpy as np
 import pytest
@@ -71,7 +73,9 @@ def test_ten_thousand_jobs_are_planned_in_ten_seconds():
     assert len(blocks(planned)) == 10_000
 
 
-def test_joining_holds_one_block_of_predictions_at_a_time(tmp_path, monkeypatch):
+def test_joining_holds_one_block_of_predictions_at_a_time(tmp_path, monkeypatch, request):
+    request.addfinalizer(partial(gc.set_threshold, *gc.get_threshold()))
+    gc.set_threshold(2000)  # Python's own, as in a job; closed netCDF files wait for a collection
     monkeypatch.setattr("redescent.plan.blocks.BLOCK_RUNS", 16)
     peaks = []
     for draws in 32, 320:

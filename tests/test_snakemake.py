@@ -51,10 +51,10 @@ def test_a_run_skips_what_is_settled_but_the_graph_shows_it(built):
 
 
 def test_one_rule_can_be_forced_or_given_resources(built):
-    given = "--set-resources", "estimate_emc:mem_mb=4321", "--verbose"
-    forced = built.run("s", "--dry-run", "--forcerun", "estimate_emc", *given)
+    given = "--set-resources", "estimate_emc:mem_mb=4321", "--resources", "mem_mb=5000", "--verbose"
+    forced = built.run("s", "--forcerun", "estimate_emc", *given)
     assert jobs(forced) == {"estimate_emc": 1, "draw_figure": 2, "write_latex": 1, "s": 1}
-    assert forced.count("mem_mb=4321") == 1
+    assert re.search(r"Resources after job selection.*mem_mb\D+679\b", forced)
 
 
 def test_the_rule_graph_in_the_docs_is_current():
@@ -165,7 +165,7 @@ onsuccess:
 def test_squeue_is_asked_again_before_it_forgets_a_job(monkeypatch):
     """On the plugin's own class. scripts/check_slurm.py has SLURM itself."""
     executor, slept = object.__new__(slurm.Executor), []
-    monkeypatch.setattr(slurm.job_status_query, "get_min_job_age", lambda: 60)
+    monkeypatch.setattr("redescent.runtime.snakemake.get_min_job_age", lambda: 60)
     monkeypatch.setattr(asyncio, "sleep", slept.append)
     settings = slurm.ExecutorSettings(status_command="squeue")
     workflow = Mock(executor_settings=settings, scheduler=Mock(_executor=executor))

@@ -8,9 +8,8 @@ lazy from redescent.models import estimator
 def task_fault(model: Model, classifies: bool) -> str:
     """An imported model must have passed `try_model`."""
     name, tasks = f"`kind: {model.kind}`", model.tasks
-    if isinstance(model, Regressor):
-        if estimator.classifies(locate(model.path)(**model.keywords)):
-            name, tasks = model.path, ("classification",)
+    if isinstance(model, Regressor) and estimator.classifies(locate(model.path)(**model.keywords)):
+        name, tasks = model.path, ("classification",)
     if ("classification" if classifies else "regression") in tasks:
         return ""
     if classifies:

@@ -46,12 +46,12 @@ def partition(cluster: np.ndarray, held_out: np.ndarray) -> Partition:
 
     sizes = np.bincount(cluster[use == testable], minlength=cluster.max() + 1)
     if separate:
-        test_rows, max_n = sizes.sum(), (use == Use.TRAIN).sum()
+        test_rows, max_n = int(sizes.sum()), (use == Use.TRAIN).sum()
     else:
         test_rows = int(TEST_SHARE * len(cluster))
         # At worst, the last cluster set aside for testing is the largest, and needed for one row.
         max_n = sizes.sum() - test_rows - (sizes.max() - 1) if sizes.any() else 0
-    return Partition(use.astype(np.int8), _parts(sizes)[cluster], int(test_rows), int(max_n))
+    return Partition(use.astype(np.int8), _parts(sizes)[cluster], test_rows, int(max_n))
 
 
 def _set_common_aside(use: np.ndarray, cluster: np.ndarray, available: np.ndarray) -> None:

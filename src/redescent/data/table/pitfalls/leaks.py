@@ -29,7 +29,7 @@ def leaking(view: View) -> list[str]:
 def _tells_class(values: np.ndarray, y: np.ndarray, role: str) -> bool:
     """Each of the column's values, or each of a few stretches of them, has one class."""
     counts = np.bincount(y)
-    others, classes = len(y) - counts.max(), np.count_nonzero(counts)
+    others, classes = len(y) - int(counts.max()), int(np.count_nonzero(counts))
     if others < max(LEAST_ROWS, 2 * classes):
         return False
     allowed = 2 * EXCEPTIONS * others
