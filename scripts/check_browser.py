@@ -5,6 +5,7 @@ Without arguments it first builds three: the quick config's, and those of two ta
 
 import argparse
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -49,6 +50,8 @@ def built(folder: Path) -> Iterator[Path]:
         (folder / name).mkdir()
         table.to_csv(folder / name / "table.csv", index=False)
         redescent(name, "init", "table.csv", "--target", "target")
+        config = folder / name / "redescent.yaml"  # few draws give the same page sooner
+        config.write_text(re.sub(r"(?m)^    draws: .*", "    draws: 6", config.read_text()))
         redescent(name, "run")
         yield folder / name / "results/report.html"
 

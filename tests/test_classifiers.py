@@ -14,6 +14,7 @@ from redescent.config.models import Model
 from redescent.config.training import Training
 from redescent.errors import InputError
 from redescent.models import classical
+from redescent.report.sentences.accuracy import Accuracy
 
 RANDOM = np.random.default_rng(0)
 X, AT = RANDOM.normal(size=(40, 6)), RANDOM.normal(size=(25, 6))
@@ -169,6 +170,8 @@ def test_a_classification_stands_beside_the_majority_and_logistic_regression(tmp
     majority, logistic = rows["reference_error_rate"][["majority", "logistic"]]
     assert majority == pytest.approx((x[:, 0] > 0.5).mean(), abs=0.06)
     assert logistic < 0.05
+    scores = build(tmp_path, "accuracy", data | {"task": "classification"}, **study)
+    assert "with an error rate of" in Accuracy(scores).winner()
 
 
 @pytest.mark.parametrize(

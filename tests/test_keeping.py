@@ -5,8 +5,10 @@ import xarray as xr
 from studies import build, config
 
 from redescent import InputError
-from redescent.runtime.ledger import Ledger
+from redescent.plan.planner import make_plan
+from redescent.runtime.ledger import REPRODUCTION, Ledger
 from redescent.runtime.pruning import prune
+from redescent.runtime.step import Step
 
 TABLE = {"kind": "table", "file": "sklearn:diabetes", "target": "target"}
 LINEAR = {"linear": {"kind": "least_squares"}}
@@ -70,6 +72,8 @@ def test_pruning_leaves_what_the_config_needs_and_what_is_not_ours(tmp_path):
     build(results := tmp_path / "used", models=LINEAR, sample_sizes=[30], test_size=50)
     build(results, models=LINEAR)
     own = [results / "runs/notes.nc", results / "studies/s/mine.csv"]
+    (results / "next/.ledger").mkdir(parents=True)  # another config's folder, with a job at work
+    own.append(results / "next/.partial-0123abcd-report.html")
     for file in own:
         file.write_text("mine")
     before, wanted = files(results), config(results, models=LINEAR)
@@ -90,3 +94,15 @@ def test_pruning_leaves_the_runs_that_more_epochs_will_go_on_from(tmp_path):
     assert any(went_on(tmp_path))
     prune(config(tmp_path, **longer))
     assert len(files(tmp_path, "runs/*")) == 1
+
+
+def test_the_reproductions_report_outlasts_other_configs(tmp_path):
+    build(tmp_path, models=LINEAR)
+    step = Step("write_report", "", ["reproduction.html"], study=REPRODUCTION, key="full")
+    step.made_from = {"studies/s/history.nc": ""}
+    with Ledger(tmp_path).entering(step):
+        (tmp_path / "reproduction.html").write_text("all")
+    build(tmp_path, models=LINEAR, draws=3)
+    prune(config(tmp_path, models=LINEAR, draws=3))
+    assert (tmp_path / "reproduction.html").exists()
+    assert make_plan({}).steps["reproduction.html"].study == REPRODUCTION

@@ -135,3 +135,38 @@ def test_each_kind_of_next_config_is_valid(houses):
         text = next_study(section, *case).config
         assert expected in text
         assert load_config(yaml.safe_load(text)).run == ["next"]
+
+
+def test_a_caution_that_leaves_fewer_rows_gives_a_config_that_runs(houses, monkeypatch, tmp_path):
+    own, results = houses
+    own = own | {"studies": {"s": own["studies"]["s"] | {"sample_sizes": [60, 420]}}}
+    (section,) = make_plan(own).steps["report.html"].settings["sections"]
+    fix = Caution("row", "", {"skip": [*range(2, 202)]})
+    monkeypatch.chdir(tmp_path)
+    config = yaml.safe_load(next_study(section, Accuracy(results["accuracy"]), [fix], None).config)
+    found = redescent.run(config)["next"]["accuracy"]
+    assert found["n"].values.tolist() == [60, found.attrs["max_n"]]
+
+
+def test_a_larger_module_is_asked_for_by_its_sizes(houses):
+    own, results = houses
+    (section,) = make_plan(own).steps["report.html"].settings["sections"]
+    module = {"kind": "module", "path": "mine:net", "size_argument": "width", "sizes": [1, 2, 3]}
+    section.config["models"]["line"] = module
+    whole = results["accuracy"].assign_attrs(max_n=60)
+    whole["size_label"] = whole["size_label"].where(whole["size_label"] == "", "Width")
+    text = next_study(section, Accuracy(whole), [], None).config
+    assert load_config(yaml.safe_load(text)).models["line"].members().keys() == {3, 6, 12}
+
+
+@pytest.mark.parametrize(
+    ("path", "size", "grows"),
+    [
+        ("neighbors:KNeighborsRegressor", "n_neighbors", False),
+        ("tree:DecisionTreeRegressor", "max_depth", True),
+    ],
+)
+def test_only_a_size_that_fits_more_closely_is_a_larger_model(houses, tmp_path, path, size, grows):
+    model = {"kind": "sklearn", "path": f"sklearn.{path}", "size_argument": size, "sizes": [1, 5]}
+    own = houses[0] | {"results": str(tmp_path), "models": {"line": model}}
+    assert bool(Accuracy(redescent.run(own)["s"]["accuracy"]).larger()) == grows

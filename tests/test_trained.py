@@ -65,6 +65,22 @@ def test_a_classifier_names_its_classes(tmp_path):
     assert -np.log(own).mean() == pytest.approx(recorded["test_cross_entropy"].item(), rel=1e-5)
 
 
+@pytest.mark.parametrize("labels", [[0, 1, 10], [False, True], [0.5, 2.0], ["007", "12"]])
+def test_classes_come_back_as_they_were_given(tmp_path, labels):
+    kind = np.arange(90) % len(labels)
+    x = np.eye(3)[kind] + np.random.default_rng(0).normal(0, 0.01, (90, 3))
+    settings = {"task": "classification", "sample_sizes": 50, "draws": 1, "analyses": []}
+    y = np.array(labels)[kind]
+    model = redescent.study(x, y, models=RIDGE, results=tmp_path, **settings).trained()
+    assert (model.predict(x) == y).all()
+
+
+def test_a_run_that_two_labelled_models_share_is_found_under_both(tmp_path):
+    models = {name: RIDGE["m"] | {"label": name.upper()} for name in "ab"}
+    new, results, _ = on_a_test_file(tmp_path, "price", models)
+    assert (results.trained("a").predict(new) == results.trained("b").predict(new)).all()
+
+
 def test_a_mistake_is_named(tmp_path):
     new, results, _ = on_a_test_file(tmp_path, "price", RIDGE)
     for call, message in [

@@ -76,6 +76,7 @@ def _scored(history: xr.Dataset, measure: Measure, role: str) -> xr.Dataset:
         # A root moves by half the share that its square does.
         found["parts"] = parts * errors.mean(("draw", "init")) / 2 if measure.squared else parts
     found = found.isel(epoch=0, missing_dims="ignore").reset_coords(drop=True)
+    on_training_rows = last[main_errors(history.attrs)[0].variable].isel(epoch=0)
     is_swept, models = history["family"].values != UNSWEPT, history["model"].values
     coords = {
         "model": models,
@@ -84,6 +85,8 @@ def _scored(history: xr.Dataset, measure: Measure, role: str) -> xr.Dataset:
         "size": history["size"].values.astype(float),
         "size_label": np.where(is_swept, history["size_label"].values, ""),
         "n_parameters": history["n_parameters"].values,
+        "kind": history["kind"].values,
+        "train_error": on_training_rows.sel(n=history["n"].max()).mean(("draw", "init")).values,
     }
     found = found.drop_vars("model").rename_dims(model="candidate")
     return found.assign_coords({name: ("candidate", values) for name, values in coords.items()})

@@ -1,6 +1,7 @@
 """One finished run, as a model that takes and gives values in their own units."""
 
 import json
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -16,6 +17,15 @@ from redescent.training.scoring import Numbers
 
 UNDO = {"log": "exp", "log1p": "expm1"}
 """The inverse of each `transform`, by its name in NumPy and in PyTorch."""
+
+
+def _as_given(names: list[str]) -> np.ndarray:
+    """A table's classes are stored as text, also those that were numbers or truth values."""
+    if set(names) == {"False", "True"}:
+        return np.array(names) == "True"
+    if all(re.fullmatch(r"-?(0|[1-9]\d*)(\.\d+)?", name) for name in names):
+        return np.array([*map(json.loads, names)])
+    return np.array(names)
 
 
 @dataclass(frozen=True)
@@ -36,7 +46,7 @@ class Predictor:
     def classes_(self) -> np.ndarray:
         """The classes' names in a table, and else their numbers."""
         if isinstance(self.data, Table):
-            return np.array(json.loads(self.attributes["class_names"]))
+            return _as_given(json.loads(self.attributes["class_names"]))
         return np.arange(len(self.samples.population.classes))
 
     @property

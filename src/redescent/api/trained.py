@@ -66,7 +66,8 @@ def _block_step(
     n = grid.sample_sizes[_position("n", n, [*grid.sample_sizes])]
     for step in map(plan.steps.__getitem__, joining.inputs):
         block = step.settings["block"]
-        if block.n == n and run in block.runs and alone in block.model.members().values():
+        members = [member.model_dump() for member in block.model.members().values()]  # no labels
+        if block.n == n and run in block.runs and alone.model_dump() in members:
             block = block.model_copy(update={"model": alone})  # of a nested sweep
             return replace(step, settings=step.settings | {"block": block})
     raise InputError(

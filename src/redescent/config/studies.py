@@ -73,6 +73,8 @@ class Study(Titled):
     """The names of models."""
     sample_sizes: Sizes | None = None
     """Training rows."""
+    cap_sample_sizes: bool = False
+    """Lower a sample size that a table cannot supply to the most that it can, and do not refuse."""
     test_size: Annotated[Count, Field(ge=2)] = 2000
     """Test rows in each draw. A small table gives fewer."""
     draws: Annotated[

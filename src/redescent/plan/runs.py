@@ -8,6 +8,7 @@ from typing import NamedTuple
 from redescent.analysis.catalogue import ANALYSES, VERDICTS
 from redescent.config.block import Block, Sampling
 from redescent.config.expand import Variant
+from redescent.config.grid import Grid
 from redescent.config.model_kind import Imported
 from redescent.config.models import Model
 from redescent.config.networks import Module
@@ -121,7 +122,7 @@ class Runs:
                 places.append(place)
                 paths.append(self._planned[key])
         settings: dict[str, object] = {
-            "grid": self.variant.grid.model_copy(update={"draws": taken[-1]}),
+            "grid": self._grid.model_copy(update={"draws": taken[-1]}),
             "places": places,
         }
         if len(looks := self.variant.study.looks) > 1:
@@ -150,8 +151,17 @@ class Runs:
         return self.variant.grid.fitted_together()
 
     @cached_property
+    def _grid(self) -> Grid:
+        """With the sample sizes that are trained, which may depend on a table's rows."""
+        grid, most = self.variant.grid, self.source.extent.max_n
+        if most is None or not self.variant.study.cap_sample_sizes:
+            return grid
+        sizes = sorted({min(n, most) for n in grid.sample_sizes})
+        return grid.model_copy(update={"sample_sizes": sizes})
+
+    @cached_property
     def _cells(self) -> dict[tuple[int, int], Cell]:
-        grid, config, extent = self.variant.grid, self.plan.config, self.source.extent
+        grid, config, extent = self._grid, self.plan.config, self.source.extent
         where, draws = f"studies.{self.variant.name}:", self.variant.study.looks[-1]
         runs = draws * grid.inits
         if (count := len(grid.models) * len(grid.sample_sizes) * runs) > MAX_RUNS:
@@ -159,7 +169,8 @@ class Runs:
         if extent.max_n is not None and grid.sample_sizes[-1] > extent.max_n:
             raise self._refusal(
                 f"the table can supply at most {extent.max_n:,} training rows beside its test"
-                f" rows, not {grid.sample_sizes[-1]:,}; lower `sample_sizes`"
+                f" rows, not {grid.sample_sizes[-1]:,}; lower `sample_sizes`, or set"
+                " `cap_sample_sizes: true`"
             )
         cells, test_size = {}, min(grid.test_size, extent.max_test_size or grid.test_size)
         firsts = accumulate((len(model.members()) for model in self._models.values()), initial=0)

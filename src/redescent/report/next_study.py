@@ -33,7 +33,7 @@ def next_study(
     most, best = int(accuracy.result.attrs["max_n"]), accuracy.best
     if fix := next((caution for caution in cautions if caution.settings), None):
         why = f"Repeat the comparison with the setting that the caution suggests ({fix.kind})."
-        return _changed(section, why, data=fix.settings)
+        return _changed(section, why, data=fix.settings, cap_sample_sizes=True)
     if accuracy.n < SMALL_SHARE * most or "more_rows" not in accuracy.result:
         why = "Compare the models on up to all the rows, since the best one can change with them."
         return _changed(section, why, sample_sizes=sorted({most // 4 or 1, most // 2, most}))
@@ -42,6 +42,7 @@ def next_study(
         family, key = accuracy.of(largest, "family"), accuracy.of(largest, "size_label").lower()
         model, size = section.config["models"][family], round(float(accuracy.of(largest, "size")))
         if key == "width" or model["kind"] == "random_features":
+            key = "sizes" if "size_argument" in model else key
             larger = {family: model | {key: [size, 2 * size, 4 * size]}}
             why = "Try larger models, since the largest was the best of its kind."
             return _changed(section, why, models=larger, sample_sizes=[most // 2, most])

@@ -73,7 +73,7 @@ def _add_table(
     found.question = f"How well can models predict {task}?"
     if verdict is not None:
         found.question = f"Is there a double descent in predicting {task}?"
-    n, up_to = max(sizes), "up to " if len(sizes) > 1 else ""
+    n, up_to = min(max(sizes), prepared.attrs["max_n"]), "up to " if len(sizes) > 1 else ""
     found.scope = (
         f"That is on {up_to}{n:,} training rows, {percent(n / rows)} of the table's {rows:,}."
     )

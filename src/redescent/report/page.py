@@ -74,9 +74,10 @@ def render(template: str, tables: dict[str, Path], labels: dict[str, Labels]) ->
             curves = descent.curve_rows(open_dataset(tables[path]))
             records = [curve | record for curve, record in zip(curves, records, strict=True)]
         for record in records:
-            keys = "variant", "model", "network", "family"
+            keys = "variant", "model", "network", "family", "name"
             name = next((x for key in keys if isinstance(x := record.get(key), str) and x), "")
             record["label"] = own.variants.get(name) or own.model(name)
+            record["family_label"] = own.model(str(record.get("family")))
             record["sentence"] = labelled(str(record.get("sentence", "")), own)
         return records
 

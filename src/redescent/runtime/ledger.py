@@ -14,6 +14,8 @@ from redescent import storage
 from redescent.errors import InputError
 from redescent.runtime.step import Step
 
+REPRODUCTION = "the reproduction"
+
 
 class Ledger:
     def __init__(self, results: Path) -> None:
@@ -60,6 +62,8 @@ class Ledger:
         """These studies' files that the plan would not make so, and all that came from them."""
         keys = {self._file(path): step.key for path, step in planned.items() if step.study}
         suspects = {f: e for f, e in self.entries().items() if e["key"] != keys.get(f, "")}
+        # Only a run that would write the full reproduction's report again may remove it.
+        suspects = {f: e for f, e in suspects.items() if f in keys or e["study"] != REPRODUCTION}
         files: list[Path] = []
         old = [file for file, entry in suspects.items() if entry["study"] in studies]
         while old:

@@ -27,7 +27,7 @@ def prune(own: Mapping[str, Any], dry_run: bool = False) -> dict[Path, int]:
         _plan_every_block(plan)
         files = {*_superseded(plan, ledger), *_unplanned(plan)}
         files |= {_log(file, plan) for file in files if file.suffix != ".checkpoint"}
-        files |= {f for f in plan.results.rglob(".partial-*") if PARTIAL.fullmatch(f.name)}
+        files |= {*_partial(plan.results)}
         sizes = {file: file.stat().st_size for file in sorted(files) if _is_inside(file, plan)}
         for file in () if dry_run else sizes:
             file.unlink()
@@ -70,6 +70,13 @@ def _unplanned(plan: Plan) -> Iterator[Path]:
             is_ours = DIGEST_NAME.fullmatch(file.name)
             if is_ours and file not in needed and file.resolve() not in tables:
                 yield file
+
+
+def _partial(results: Path) -> Iterator[Path]:
+    """What killed jobs left. A folder with a ledger is another config's, and may be in use."""
+    for folder, inner, names in results.walk():
+        inner[:] = [name for name in inner if not (folder / name / ".ledger").exists()]
+        yield from (folder / name for name in names if PARTIAL.fullmatch(name))
 
 
 def _log(file: Path, plan: Plan) -> Path:

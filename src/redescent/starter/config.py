@@ -54,6 +54,7 @@ studies:
     data: mine
     models: [network, random_features, {constant}, {linear}]
     sample_sizes: [{n}]  # training rows; the peak moves with them, so scale the sizes above too
+    cap_sample_sizes: true  # in case a setting of the table leaves fewer
     draws: {{at_least: {least}, at_most: {most}}}  # added until each curve has an answer
     # Networks peak only if they come to fit their rows. Fewer epochs or a lower rate can hide it.
     training: {{epochs: 10000, batch_size: full, learning_rate: 0.01}}
@@ -63,6 +64,7 @@ studies:
     data: mine
     models: [few_widths]  # the baselines are added
     sample_sizes: {curve_sizes}
+    cap_sample_sizes: true
     draws: {curve_draws}
     training: {{epochs: {epochs}, batch_size: {batch}, learning_rate: 0.003, schedule: cosine}}
     analyses: [accuracy]
@@ -111,7 +113,7 @@ def _of_data(data: dict[str, Any], entry: Data) -> dict[str, str]:
 
 
 def _sizes(found: Extent) -> dict[str, Any]:
-    per_unit, most = found.features + 2, found.max_n or 2 * MAX_N
+    per_unit, most = found.features + 1 + found.outputs, found.max_n or 2 * MAX_N
     n = min(max(100, 4 * per_unit), MAX_N, most)
     curve = [share * most for share in TABLE_SHARES if share * most >= MIN_N or share >= 1 / 2]
     return {

@@ -64,7 +64,11 @@ class Accuracy:
         """The best sweep along which the model gains parameters. Empty if there is none."""
         for candidate in self.errors.argsort(kind="stable"):
             parameters = self.result["n_parameters"].values[members := self.kin(candidate)]
-            if parameters[-1] > parameters[0] and np.isfinite(self.errors[members]).all():
+            grows = parameters[-1] > parameters[0]
+            if self.of(candidate, "kind") == "sklearn":  # whose size may smooth, as neighbours do
+                first, last = self.result["train_error"].values[members[[0, -1]]]
+                grows = last < first
+            if grows and np.isfinite(self.errors[members]).all():
                 return members
         return np.empty(0, int)
 
