@@ -111,7 +111,7 @@ def _draw_batch_loss(axes: Axes, line: Line, colour: str) -> None:
 
 def _linear_if_far_from_noise(axes: Axes, found: Coloured) -> None:
     """A logarithmic axis would spend most of its height on reaching the noise floor."""
-    errors = [line.values[TEST.variable] for line, _ in found]
+    errors = [line.values[TEST.variable].sel(statistic="estimate") for line, _ in found]
     low, high = min(one.min().item() for one in errors), max(one.max().item() for one in errors)
     if 0 < 8 * found[0][0].values.attrs["noise_sd"] ** 2 < low and high < 20 * low:
         axes.set_yscale("linear")

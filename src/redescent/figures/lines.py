@@ -54,6 +54,9 @@ class Line:
         train, _ = main_errors(self.values.attrs)
         if train.variable not in self.values or not len(self.x):
             return None
+        # A verdict goes by the median run, which can differ. The picture must not contradict it.
+        if any(one["interpolated"] == "never interpolated" for one in self.verdicts.values()):
+            return None
         errors = self.values[train.variable].sel(statistic="estimate").values
         x, errors = self.x[~np.isnan(errors)], errors[~np.isnan(errors)]
         fitted = errors <= tolerance * self.values.attrs.get("error_scale", np.nan)
