@@ -47,7 +47,7 @@ def command(monkeypatch):
 
 def shell(line, source=ROOT / "src"):
     environment = ENVIRONMENT | {"PYTHONPATH": str(source)}
-    arguments = [sys.executable, "-m", *shlex.split(line)]
+    arguments = [sys.executable, "-m", *shlex.split(line, comments=True)]
     done = subprocess.run(arguments, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return done.stdout + done.stderr

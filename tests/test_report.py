@@ -170,3 +170,11 @@ def test_only_a_size_that_fits_more_closely_is_a_larger_model(houses, tmp_path, 
     model = {"kind": "sklearn", "path": f"sklearn.{path}", "size_argument": size, "sizes": [1, 5]}
     own = houses[0] | {"results": str(tmp_path), "models": {"line": model}}
     assert bool(Accuracy(redescent.run(own)["s"]["accuracy"]).larger()) == grows
+
+
+def test_more_rows_are_judged_on_a_model_that_can_learn(houses):
+    result = houses[1]["accuracy"].copy(deep=True)
+    result["error"][{"candidate": 0}] = 0
+    said = Accuracy(result).more_rows()
+    assert "line[3]" in said
+    assert said.endswith("No model beats predicting the mean yet.")

@@ -44,7 +44,7 @@ TRUTH: Requirement = (
 )
 SIZES: Requirement = lambda v: len(v.grid.sample_sizes) > 1, "several sample sizes"
 
-MARKS = "A triangle marks a significant peak, and a dashed upright where training error vanishes."
+MARKS = "A triangle marks a significant peak, and a dashed line where training error vanishes."
 PANEL_VERDICTS = "descents=panel_descents losses=panel_loss_descents"
 
 

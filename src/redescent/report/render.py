@@ -62,7 +62,8 @@ def _summary(first: Opening, sections: list[Section], said: dict[str, list[str]]
     if first.answers:
         lines[0] += f" {first.scope}"
         lines += [f"Caution: {caution.text}" for caution in first.cautions]
-        lines += [f"{question} {texts[0]}" for question, texts in [*first.answers.items()][1:-1]]
+        answers = [(question, texts[0]) for question, texts in [*first.answers.items()][1:-1]]
+        lines += [f"{question} {text}" for question, text in answers if text != first.answer]
     else:
         others = [s for s in sections if s.name != first.study and said[s.name]]
         lines += [f"{s.labels.study(s.name)}: {said[s.name][0]}" for s in others[:SUMMARISED]]

@@ -104,7 +104,9 @@ class Accuracy:
         rows, most = self.result.attrs["rows"], self.result.attrs["max_n"]
         rest = f"Up to {most:,} can train, and with more rows another model may be best."
         if self.n == most:
-            rest = "That is all that can train, since the others are kept for testing."
+            rest = (
+                "That is all that can train: the others are kept to test and to compare models on."
+            )
         return f"These are {percent(self.n / rows)} of the table's {rows:,} rows. {rest}"
 
     @property
@@ -173,9 +175,12 @@ class Accuracy:
         if "more_rows" not in self.result:
             return ""
         fewer = int(self.result["n"][-2])
-        step = f"For {self.name(self.best)}, going from {fewer:,} to {self.n:,} rows"
-        change = self.result["more_rows"].isel(candidate=self.best).values
-        return self._gain(change, self.errors[self.best], step)
+        # The first candidate is a constant, which has hardly anything to learn from more rows.
+        learner = next(i for i in self.errors.argsort(kind="stable") if i != 0)
+        step = f"For {self.name(learner)}, going from {fewer:,} to {self.n:,} rows"
+        change = self.result["more_rows"].isel(candidate=learner).values
+        so_far = "" if learner == self.best else f" No model beats {self.name(0)} yet."
+        return self._gain(change, self.errors[learner], step) + so_far
 
     def certainty(self) -> str:
         attrs, best = self.result.attrs, self.best
@@ -189,7 +194,7 @@ class Accuracy:
             f"Each number is a mean over {attrs['draws']} draws, and is measured on rows that the"
             f" model was not trained on. Brackets hold {percent(attrs['level'])} intervals, which"
             " allow for the luck of which rows the table holds. Those of differences also allow for"
-            f" picking the best of {len(self.errors)} candidates.",
+            f" picking the best of {len(self.errors)} candidates, and so are wider among more.",
         ]
         if self.of(best, "role") == STOPPED:
             said.append(

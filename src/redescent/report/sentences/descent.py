@@ -1,6 +1,7 @@
 """Verdicts in plain words, each led by its answer."""
 
 from collections import Counter
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -267,7 +268,7 @@ def _counted(rows: list[Row]) -> str:
         return f"Undecided. {subject} cannot be tested: {_reason(rows[0])}."
 
     def among(count: int) -> str:
-        return "In all of them" if count == len(rows) else f"In {count}"
+        return "In all of them" if count == len(rows) else f"In {count} of the {len(rows)}"
 
     several_n = len({row["n"] for row in rows}) > 1
     firm = [_name(row, with_rows=several_n) for row in rows if _is_firm(row)]
@@ -275,8 +276,13 @@ def _counted(rows: list[Row]) -> str:
     if firm:
         names = firm if len(firm) <= 2 * FEW else [*firm[:FEW], f"{len(firm) - FEW} more"]
         said.append(f"peaks in {len(firm)} of {len(rows)} curves: {listed(names)}.")
-        if double := sum(_is_firm(row) and row["shape"] == "double descent" for row in rows):
-            said.append(f"In {double} of these it falls first, which is a double descent.")
+        if double := [row for row in rows if _is_firm(row) and row["shape"] == "double descent"]:
+            fall = amount(min(_fall_after_peak(row) for row in double))
+            whose = "the" if len(double) == 1 else "the largest"
+            said.append(
+                f"In {len(double)} of these it falls first, which is a double descent; {whose}"
+                f" fall after the peak is by {fall}."
+            )
     else:
         said.append(f"has no firm peak in any of {len(rows)} curves.")
     if doubtful := answers["peak"] - len(firm):
@@ -289,6 +295,12 @@ def _counted(rows: list[Row]) -> str:
         hidden = f"a peak of {_up_to(np.max(bounds))} could be hidden"
         said.append(f"{among(len(bounds))}, it is undecided: {hidden}.")
     return " ".join([subject, *said])
+
+
+def _fall_after_peak(row: Row) -> float:
+    """The ratio of the first fall that follows a rise."""
+    ratios = [ratio for ratio, _, _ in row["move_ratio"]]
+    return next(after for before, after in pairwise(ratios) if before > 1 > after)
 
 
 def _caveats(rows: list[Row]) -> list[str]:
