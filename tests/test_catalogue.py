@@ -46,6 +46,7 @@ STUDIES = {
 }
 
 
+@pytest.mark.slow
 def test_every_analysis_and_figure_gives_its_output_and_its_sentences(tmp_path, monkeypatch):
     models = {"nets": {"kind": "mlp", "width": [2, 4, 8]}}
     own = {"results": str(tmp_path), "run": [*STUDIES], "models": models, "studies": STUDIES}
@@ -118,6 +119,7 @@ def shrunk(study):
     return study
 
 
+@pytest.mark.slow
 def test_the_findings_page_renders(tmp_path, monkeypatch):
     monkeypatch.setattr("redescent.data.simulated.CALIBRATION_ROWS", 50_000)
     own = read(SHIPPED) | {"results": str(tmp_path), "run": ["findings"]}

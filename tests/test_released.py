@@ -92,6 +92,7 @@ def test_the_api_examples_run():
     assert names["results"]["descent"]["peak"].item() == 50
 
 
+@pytest.mark.slow
 def test_the_tutorial_runs(folder):
     x = np.random.default_rng(0).normal(size=(300, 3))
     pd.DataFrame({"area": x[:, 0], "age": x[:, 1], "price": x.sum(1)}).to_csv("houses.csv")
@@ -106,6 +107,7 @@ def test_the_tutorial_runs(folder):
     assert Path("results/report.html").exists()
 
 
+@pytest.mark.slow
 def test_the_quick_config_runs_and_fills_the_docs(folder):
     said = folder.run("all", "docs", "--configfile", RELEASED / "quick.yaml")
     summary = re.search(
